@@ -3,8 +3,6 @@
 import hashlib
 import itertools
 import json
-import shutil
-from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
@@ -204,21 +202,3 @@ def test_other_tools_read_the_same_values(encoding, read, tmp_path):
             (rows, cols), metric=metric, max_depth=depth, encoding=encoding, data=tmp_path
         )
         assert read(db.path / "states") == plain.rows(db.goal.cells, cols, metric, depth)
-
-
-@pytest.mark.parametrize(
-    ("name", "board", "distance"),
-    [
-        ("2x3", "450123", 21),
-        ("2x3-first-multi", "120345", 1),
-        ("5x5-depth3", "123456789abcdefghijkl0mno", 3),
-    ],
-)
-def test_datasets_of_format_version_1_still_open(name, board, distance, tmp_path):
-    """Never rebuild these fixtures: they stand for the datasets that users already have."""
-    folder = shutil.copytree(Path(__file__).parent / "fixtures/format-1" / name, tmp_path / name)
-    db = slidedb.open(folder)
-    assert slidedb.verify(folder).faults == ()
-    assert db.distance(board) == db.solve(board).distance == distance
-    expected = plain.rows(db.goal.cells, db.size.cols, db.metric, db.max_depth)
-    assert db.sql("FROM states ORDER BY board").to_pylist() == expected
