@@ -29,10 +29,10 @@ def lookups(size: str) -> dict[str, float]:
 
 
 def pattern_databases() -> dict[str, float]:
-    from slidedb.machine import thread_count
-    from slidedb.progress import silent
     from slidedb.puzzle.board import Size
-    from slidedb.solver.heuristics import pattern_databases
+    from slidedb.runtime.machine import thread_count
+    from slidedb.runtime.progress import silent
+    from slidedb.solver.bounds import pattern_databases
 
     for blank in range(16):
         pattern_databases(Size(4, 4), blank, thread_count(), silent)
@@ -41,11 +41,11 @@ def pattern_databases() -> dict[str, float]:
 
 def phases(size: str) -> dict[str, float]:
     """Each phase of a build alone on all threads. The last is the floor: pyarrow by itself."""
-    from slidedb.dataset.naming import spec_of_name
-    from slidedb.dataset.parquet import to_table, write_tables
-    from slidedb.progress import silent
+    from slidedb.dataset.spec import spec_of_name
+    from slidedb.dataset.write.parts import to_table, write_tables
+    from slidedb.runtime.progress import silent
+    from slidedb.runtime.threads import Workers
     from slidedb.search.plan import label_states
-    from slidedb.threads import Workers
 
     spec = spec_of_name(size)
     assert spec

@@ -9,7 +9,7 @@ import pytest
 import plain
 import slidedb
 from shell import records, run
-from slidedb.analysis.fairness import Comparison
+from slidedb.analysis.audit.fairness import Comparison
 
 SQUARES = [(3, 3), (4, 4)]
 

@@ -11,8 +11,9 @@ import pytest
 import plain
 import slidedb
 from shell import files, run
-from slidedb import machine
-from slidedb.dataset import build, naming
+from slidedb.dataset import spec
+from slidedb.dataset.write import build
+from slidedb.runtime import machine
 from slidedb.search import plan, sparse
 
 
@@ -30,7 +31,7 @@ from slidedb.search import plan, sparse
 def test_folder_names(options, name, tmp_path):
     slidedb.build("2x3", data=tmp_path, **options)
     assert [path.name for path in tmp_path.iterdir()] == [name]
-    assert naming.spec_of_name(name).name == name
+    assert spec.spec_of_name(name).name == name
 
 
 def test_the_manifest_and_the_part_describe_the_dataset(built):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import plain
 from slidedb.errors import IllegalMoveError, MalformedMovesError
+from slidedb.notation.move_text import blank_move, parse_moves
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.move_notation import blank_move, parse_moves
 
 READINGS = {
     "R R D": [

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 import plain
 from slidedb.errors import InputError, MalformedBoardError
-from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.notation import (
+from slidedb.notation.one_board import (
     parse_board,
     parse_board_and_goal,
     parse_convention,
@@ -17,6 +16,7 @@ from slidedb.puzzle.notation import (
     parse_size,
     split_arguments,
 )
+from slidedb.puzzle.board import Board, Size
 
 HARD = "8 6 7/2 5 4/3 0 1"
 NESTED = [[8, 6, 7], [2, 5, 4], [3, 0, 1]]

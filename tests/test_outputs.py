@@ -12,7 +12,7 @@ import pytest
 from slidedb.cli.inputs import read_entries
 from slidedb.cli.outputs import Destination, write_records, write_table
 from slidedb.errors import InputError
-from slidedb.puzzle.notation import parse_board, parse_board_and_goal, parse_goal
+from slidedb.notation.one_board import parse_board, parse_board_and_goal, parse_goal
 
 EXTENSIONS = ["txt", "csv", "tsv", "jsonl", "json", "parquet"]
 COLUMNS = {

@@ -9,7 +9,7 @@ import slidedb
 from shell import files, run
 from slidedb.analysis import walks
 from slidedb.api.arguments import parse_puzzle
-from slidedb.dataset.memory import memory_table
+from slidedb.dataset.read.memory import memory_table
 
 pytest.importorskip("matplotlib")
 

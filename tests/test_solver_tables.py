@@ -11,9 +11,10 @@ import pytest
 
 import plain
 from slidedb.errors import NoRoomError
-from slidedb.progress import silent
 from slidedb.puzzle.board import Board, Size
-from slidedb.solver import optimal, tables
+from slidedb.runtime.progress import silent
+from slidedb.solver import databases as tables
+from slidedb.solver import optimal
 from slidedb.solver.patterns import Pattern, views
 
 PATTERNS = (Pattern(Size(3, 3), (0, 1, 2), None), Pattern(Size(3, 3), (3, 4, 5), None))

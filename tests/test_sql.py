@@ -11,7 +11,7 @@ import pytest
 
 import plain
 import published
-from slidedb.dataset.sql import query_text, run_sql
+from slidedb.dataset.read.sql import query_text, run_sql
 from slidedb.errors import BeyondDepthError, InputError, MalformedBoardError, UnreachableBoardError
 
 KEYS = "0123456789abcdefghijklmnopqrstuvwxyz"

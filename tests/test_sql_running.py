@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from slidedb.dataset.sql import query_names, query_text, run_sql
+from slidedb.dataset.read.sql import query_names, query_text, run_sql
 from slidedb.errors import (
     DamagedDatasetError,
     DatasetError,
@@ -180,7 +180,7 @@ def test_the_manifest_decides_which_files_are_read(copy):
 
 
 def python(code, folder, cwd):
-    opening = "import sys, pathlib; from slidedb.dataset.sql import *\n"
+    opening = "import sys, pathlib; from slidedb.dataset.read.sql import *\n"
     opening += "folder = pathlib.Path(sys.argv[1])\n"
     command = [sys.executable, "-c", opening + code, str(folder)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=30, check=True)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from slidedb.version import VERSION
 
 if TYPE_CHECKING:
-    from slidedb.analysis.auditing import Audit
+    from slidedb.analysis.audit.findings import Audit
     from slidedb.analysis.grading import Accuracy, Grade
-    from slidedb.analysis.heuristics import HeuristicReport
+    from slidedb.analysis.heuristic.admissibility import HeuristicReport
     from slidedb.api.answers import accuracy, grade, grade_many, sample, solve, solve_many
     from slidedb.api.audits import audit
     from slidedb.api.checking import Check, check, is_solvable
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from slidedb.api.heuristics import heuristic
     from slidedb.api.plots import plot
     from slidedb.api.solution import Solution
-    from slidedb.dataset.verify.report import Fault, Verification
+    from slidedb.dataset.verify.verification import Fault, Verification
     from slidedb.errors import (
         BeyondDepthError,
         DamagedDatasetError,
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
         SolveTimeoutError,
         UnreachableBoardError,
     )
+    from slidedb.notation.one_board import parse_board
     from slidedb.puzzle.board import Board, Size
-    from slidedb.puzzle.notation import parse_board
 
 __version__ = VERSION
 
@@ -88,9 +88,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "analysis.auditing": ("Audit",),
+    "analysis.audit.findings": ("Audit",),
     "analysis.grading": ("Accuracy", "Grade"),
-    "analysis.heuristics": ("HeuristicReport",),
+    "analysis.heuristic.admissibility": ("HeuristicReport",),
     "api.answers": ("accuracy", "grade", "grade_many", "sample", "solve", "solve_many"),
     "api.audits": ("audit",),
     "api.checking": ("Check", "check", "is_solvable"),
@@ -100,7 +100,7 @@ _HOMES = {
     "api.heuristics": ("heuristic",),
     "api.plots": ("plot",),
     "api.solution": ("Solution",),
-    "dataset.verify.report": ("Fault", "Verification"),
+    "dataset.verify.verification": ("Fault", "Verification"),
     "errors": (
         "BeyondDepthError",
         "DamagedDatasetError",
@@ -116,7 +116,7 @@ _HOMES = {
         "UnreachableBoardError",
     ),
     "puzzle.board": ("Board", "Size"),
-    "puzzle.notation": ("parse_board",),
+    "notation.one_board": ("parse_board",),
 }
 
 if not TYPE_CHECKING:  # or else a type checker would accept any name

@@ -1,1 +1,1 @@
-"""Sampling, audits, grading, heuristic checks and plots."""
+"""Grading, audits, heuristic tests and plots."""

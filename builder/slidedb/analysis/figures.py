@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from slidedb.analysis.fairness import Comparison
-from slidedb.analysis.heuristics import HeuristicReport
+from slidedb.analysis.audit.fairness import Comparison
+from slidedb.analysis.heuristic.admissibility import HeuristicReport
 from slidedb.analysis.walks import reach
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.board import Board
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
 
 _BLUE, _ORANGE, _INK, _GREY, _PALE = "#2a6fb0", "#d9661f", "#22272e", "#69727d", "#e6e9ed"
 _BLUES = LinearSegmentedColormap.from_list("blues", ["#dbe9f6", _BLUE, "#0b2c4d"])
@@ -25,7 +25,7 @@ _BALANCE = LinearSegmentedColormap.from_list("balance", [_ORANGE, "#f4f5f7", _BL
 _MARGIN = 0.15  # inches
 
 
-def histogram_figure(table: Table) -> Figure:
+def histogram_figure(table: DistanceTable) -> Figure:
     layers, top = np.array(table.layers), len(table.layers) - 1
     if table.depth_limit is None:
         title = f"All {layers.sum():,} solvable boards are within {top} moves of the goal"
@@ -68,7 +68,7 @@ def heuristic_figure(report: HeuristicReport) -> Figure:
     return figure
 
 
-def walk_figure(table: Table, steps: int) -> Figure:
+def walk_figure(table: DistanceTable, steps: int) -> Figure:
     """With a depth limit, the walks stop before they can leave the table."""
     steps = steps if table.depth_limit is None else min(steps, table.depth_limit)
     walks = reach(table, steps, undoing=False), reach(table, steps, undoing=True)
@@ -190,10 +190,10 @@ def _axes(figure: Figure, across: str, up: str, *place: object) -> Axes:
     return axes
 
 
-def _scope(table: Table) -> str:
+def _scope(table: DistanceTable) -> str:
     partial = f" Only part of the puzzle: the states within {table.depth_limit} moves of the goal."
     return f"{table.puzzle}." + partial * (table.depth_limit is not None)
 
 
-def _mean_distance(table: Table) -> float:
+def _mean_distance(table: DistanceTable) -> float:
     return float(np.average(range(len(table.layers)), weights=table.layers))

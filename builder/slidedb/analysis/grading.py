@@ -8,16 +8,16 @@ from typing import Literal
 
 import numpy as np
 
-from slidedb.analysis.oracle import Oracle, places_by_puzzle
-from slidedb.dataset.table import UNREACHABLE
+from slidedb.answers.oracle import Oracle, places_by_puzzle
+from slidedb.dataset.read.lookup import UNREACHABLE
 from slidedb.errors import IllegalMoveError, MalformedMovesError, SlideDBError
+from slidedb.notation.move_text import MovesLike, blank_move, parse_moves
 from slidedb.puzzle.arrays import stack
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.move_notation import MovesLike, blank_move, parse_moves
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import DIRECTIONS, Convention, Metric, route
-from slidedb.puzzle.rules import Puzzle
 
-Verdict = Literal["optimal", "longer", "unsolved", "illegal", "unreadable", "impossible"]
+GradeVerdict = Literal["optimal", "longer", "unsolved", "illegal", "unreadable", "impossible"]
 Answer = tuple[Board, Puzzle, MovesLike, Convention]
 
 
@@ -29,7 +29,7 @@ class Grade:
     goal: Board
     metric: Metric
     convention: Convention
-    verdict: Verdict
+    verdict: GradeVerdict
     correct: bool
     length: int | None
     """The number of moves. None unless the answer is a list of legal moves."""
@@ -181,7 +181,7 @@ def _grade(answer: Answer, replay: _Replay, distance: int, sound: int) -> Grade:
     if distance == UNREACHABLE:
         correct = replay.verdict == "no solution"
         return Grade(*asked, "impossible", correct, length, None, None, False, None)
-    verdict: Verdict
+    verdict: GradeVerdict
     note, reversible = replay.note, False
     if replay.verdict == "solved":
         verdict = "optimal" if length == distance else "longer"

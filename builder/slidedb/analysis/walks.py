@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slidedb.analysis.deals import random_source
-from slidedb.analysis.space import neighbour_numbers, slices, state_numbers
-from slidedb.dataset.memory import MAX_MEMORY_CELLS
-from slidedb.dataset.table import Table
+from slidedb.analysis.whole_space import neighbour_numbers, slices, state_numbers
+from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
 from slidedb.puzzle.arrays import Array, blanks, legal_moves, make_moves, stack
 from slidedb.puzzle.moves import opposite
+from slidedb.puzzle.shuffles import random_source
 
 _SAMPLED_WALKS = 2000
 
@@ -24,7 +24,7 @@ class Reach:
     sampled: int | None  # the number of walks, or None where the figures are exact
 
 
-def reach(table: Table, steps: int, undoing: bool) -> Reach:
+def reach(table: DistanceTable, steps: int, undoing: bool) -> Reach:
     """Each move is drawn evenly from the legal ones, less the way back unless `undoing`."""
     if table.depth_limit is None and table.puzzle.size.cells <= MAX_MEMORY_CELLS:
         means, squares = np.array([(0, 0), *_exact_moments(table, steps, undoing)]).T
@@ -34,7 +34,9 @@ def reach(table: Table, steps: int, undoing: bool) -> Reach:
     return Reach(distances.mean(axis=1), distances.std(axis=1), _SAMPLED_WALKS)
 
 
-def _exact_moments(table: Table, steps: int, undoing: bool) -> Iterator[tuple[float, float]]:
+def _exact_moments(
+    table: DistanceTable, steps: int, undoing: bool
+) -> Iterator[tuple[float, float]]:
     """Push the probability of every state, and of the move that led to it, along the moves."""
     size, moves = table.puzzle.size, table.puzzle.moves
     distances = np.zeros(size.states)
@@ -59,7 +61,7 @@ def _exact_moments(table: Table, steps: int, undoing: bool) -> Iterator[tuple[fl
         leaving *= onward
 
 
-def _sampled_boards(table: Table, steps: int, undoing: bool) -> Iterator[Array]:
+def _sampled_boards(table: DistanceTable, steps: int, undoing: bool) -> Iterator[Array]:
     size, moves, source = table.puzzle.size, table.puzzle.moves, random_source(0)
     opposites = np.array([moves.index(opposite(move)) for move in moves])
     boards, chosen = stack([table.puzzle.goal], size).repeat(_SAMPLED_WALKS, axis=0), None

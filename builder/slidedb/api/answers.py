@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from slidedb.analysis.grading import Accuracy, AccuracyCounter, Answer, Grade, grade_answers
-from slidedb.analysis.oracle import Oracle
+from slidedb.answers.oracle import Oracle
 from slidedb.api.arguments import (
     around_errors,
     attempt,
@@ -23,17 +23,17 @@ from slidedb.api.arguments import (
 )
 from slidedb.api.datasets import catalog_for
 from slidedb.api.solution import Request, Solution, solutions
-from slidedb.dataset.naming import PathLike
+from slidedb.dataset.spec import PathLike
 from slidedb.errors import SlideDBError
-from slidedb.progress import Progress, reporting
-from slidedb.puzzle.move_notation import MovesLike
+from slidedb.notation.move_text import MovesLike
+from slidedb.notation.one_board import BoardLike, SizeLike, parse_convention
 from slidedb.puzzle.moves import Convention, Metric
-from slidedb.puzzle.notation import BoardLike, SizeLike, parse_convention
+from slidedb.runtime.progress import Progress, reporting
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from slidedb.analysis.sampling import DistanceLike, SplitLike
+    from slidedb.answers.sampling import DistanceLike, SplitLike
     from slidedb.api.dataset import Dataset
 
 

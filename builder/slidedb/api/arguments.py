@@ -6,9 +6,8 @@ from operator import index
 from typing import SupportsIndex, TypeVar
 
 from slidedb.errors import InputError, SlideDBError
-from slidedb.puzzle.board import Board
-from slidedb.puzzle.board_cells import printed_or_key
-from slidedb.puzzle.notation import (
+from slidedb.notation.board_cells import printed_or_key
+from slidedb.notation.one_board import (
     BoardLike,
     SizeLike,
     named,
@@ -18,7 +17,8 @@ from slidedb.puzzle.notation import (
     parse_metric,
     parse_size,
 )
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
 
 _BATCH = 8192
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from slidedb.analysis.auditing import Audit, audit_deal
+from slidedb.analysis.audit.findings import Audit, audit_deal
 from slidedb.api.arguments import attempt, many, parse_puzzle, question_reader
 from slidedb.api.datasets import catalog_for
-from slidedb.dataset.naming import PathLike
+from slidedb.dataset.spec import PathLike
+from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.notation import BoardLike, SizeLike
 
 if TYPE_CHECKING:
     from slidedb.api.dataset import Dataset

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from slidedb.notation.one_board import BoardLike, SizeLike, parse_board_and_goal
 from slidedb.puzzle.board import Board
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
-from slidedb.puzzle.notation import BoardLike, SizeLike, parse_board_and_goal
 from slidedb.puzzle.parity import inversions, island, swap_tiles
 
 

@@ -9,26 +9,26 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from slidedb.analysis.oracle import Oracle, beyond_depth
+from slidedb.answers.oracle import Oracle, beyond_depth
 from slidedb.api.arguments import many, only, question_reader
 from slidedb.api.solution import Solution, solutions
 from slidedb.dataset.catalog import Catalog
-from slidedb.dataset.integrity import file_faults, unchanged
+from slidedb.dataset.folder import file_faults, unchanged
 from slidedb.dataset.manifest import Encoding, read_manifest
-from slidedb.dataset.reader import FileStore
-from slidedb.dataset.table import BEYOND_DEPTH, UNREACHABLE, Table
+from slidedb.dataset.read.files import FileStore
+from slidedb.dataset.read.lookup import BEYOND_DEPTH, UNREACHABLE, DistanceTable
 from slidedb.errors import DatasetError, MalformedBoardError
+from slidedb.notation.one_board import BoardLike, parse_board, parse_convention
 from slidedb.puzzle.arrays import stack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.moves import Convention, Metric
-from slidedb.puzzle.notation import BoardLike, parse_board, parse_convention
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     import pyarrow as pa
 
-    from slidedb.analysis.sampling import DistanceLike, SplitLike
+    from slidedb.answers.sampling import DistanceLike, SplitLike
 
 
 class Dataset:
@@ -40,7 +40,7 @@ class Dataset:
 
     def __init__(self, path: Path, newly_built: bool = False) -> None:
         self._store = FileStore(path)
-        self._table = Table(self._store)
+        self._table = DistanceTable(self._store)
         self._checked_files: list[object] = []
         manifest = self._store.manifest
         self.path: Path = path
@@ -149,7 +149,7 @@ class Dataset:
         >>> db.sql("SELECT max(distance) AS farthest FROM states").to_pylist()
         [{'farthest': 31}]
         """
-        from slidedb.dataset.sql import run_sql
+        from slidedb.dataset.read.sql import run_sql
 
         # DuckDB reads the files itself and checks nothing, so they are checked around it.
         folder = self._store.absolute_folder
@@ -162,7 +162,7 @@ class Dataset:
         >>> db.query("distance", board="867254301")["distance"].to_pylist()
         [31]
         """
-        from slidedb.dataset.sql import query_text
+        from slidedb.dataset.read.sql import query_text
 
         return self.sql(query_text(name), **variables)
 

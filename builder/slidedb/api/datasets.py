@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, get_args
 from slidedb.api.arguments import parse_puzzle, whole_number
 from slidedb.dataset.catalog import Catalog, dataset_folders, locate, open_table
 from slidedb.dataset.manifest import Encoding
-from slidedb.dataset.naming import PathLike, Spec, data_folder
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.spec import PathLike, Spec, data_folder
 from slidedb.errors import InputError
-from slidedb.progress import Progress, reporting
+from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.notation import BoardLike, SizeLike
+from slidedb.runtime.progress import Progress, reporting
+from slidedb.runtime.threads import Workers
 from slidedb.search.plan import count_layers
-from slidedb.threads import Workers
 
 if TYPE_CHECKING:  # these load pyarrow, which `count` does without
     from slidedb.api.dataset import Dataset
-    from slidedb.dataset.verify.report import Verification
+    from slidedb.dataset.verify.verification import Verification
 
 
 def build(
@@ -44,7 +44,7 @@ def build(
     360
     """
     from slidedb.api.dataset import Dataset
-    from slidedb.dataset.build import BuildOptions, build_dataset
+    from slidedb.dataset.write.build import BuildOptions, build_dataset
 
     if encoding not in (None, *get_args(Encoding)):
         raise InputError(f"unknown encoding {encoding!r}: choose from portable, compact")
@@ -121,7 +121,9 @@ def catalog_for(dataset: Dataset | PathLike | None, data: PathLike | None) -> Ca
     """Where the `dataset` and `data` arguments say to look for tables."""
     if dataset is None:
         return Catalog(data)
-    opened: Table | None = getattr(dataset, "_table", None)  # an open dataset keeps its caches
+    opened: DistanceTable | None = getattr(
+        dataset, "_table", None
+    )  # an open dataset keeps its caches
     return Catalog(data, opened or open_table(locate(dataset, data)))
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from slidedb.analysis import deals
 from slidedb.api.arguments import parse_puzzle, whole_number
+from slidedb.notation.one_board import BoardLike, SizeLike
+from slidedb.puzzle import shuffles as deals
 from slidedb.puzzle.board import Board
-from slidedb.puzzle.notation import BoardLike, SizeLike
 
 
 def shuffle(

@@ -6,19 +6,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from slidedb.analysis.estimators import Estimator, Function, python_estimator, sql_estimator
-from slidedb.analysis.heuristics import HeuristicReport, check_heuristic
-from slidedb.analysis.space import complete_table
+from slidedb.analysis.heuristic.admissibility import HeuristicReport, check_heuristic
+from slidedb.analysis.heuristic.estimators import (
+    Estimator,
+    Function,
+    python_estimator,
+    sql_estimator,
+)
+from slidedb.analysis.whole_space import complete_table
 from slidedb.api.arguments import parse_puzzle
 from slidedb.api.datasets import build, catalog_for
 from slidedb.dataset.catalog import Catalog
-from slidedb.dataset.memory import MAX_MEMORY_CELLS
-from slidedb.dataset.naming import PathLike
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
+from slidedb.dataset.spec import PathLike
 from slidedb.errors import InputError, MissingDatasetError
-from slidedb.progress import Progress, reporting
+from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.notation import BoardLike, SizeLike
+from slidedb.runtime.progress import Progress, reporting
 
 if TYPE_CHECKING:
     from slidedb.api.dataset import Dataset
@@ -63,12 +68,12 @@ def heuristic(
 
 
 @contextmanager
-def _from_sql(expression: str, table: Table, catalog: Catalog) -> Iterator[Estimator]:
+def _from_sql(expression: str, table: DistanceTable, catalog: Catalog) -> Iterator[Estimator]:
     """The macros read the goal from a dataset, so a small puzzle gets a temporary one."""
     from tempfile import TemporaryDirectory
 
     from slidedb.api.dataset import Dataset
-    from slidedb.dataset.reader import FileStore
+    from slidedb.dataset.read.files import FileStore
 
     puzzle, store = table.puzzle, table.store
     if not expression.strip():

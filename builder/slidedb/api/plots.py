@@ -6,21 +6,21 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slidedb.analysis.auditing import Audit
-from slidedb.analysis.estimators import Function
-from slidedb.analysis.heuristics import HeuristicReport
+from slidedb.analysis.audit.findings import Audit
+from slidedb.analysis.heuristic.admissibility import HeuristicReport
+from slidedb.analysis.heuristic.estimators import Function
 from slidedb.api.answers import solve
 from slidedb.api.arguments import parse_puzzle, whole_number
 from slidedb.api.datasets import catalog_for
 from slidedb.api.heuristics import heuristic
 from slidedb.api.solution import Solution
-from slidedb.atomic import atomic_write
-from slidedb.dataset.naming import PathLike
+from slidedb.dataset.spec import PathLike
 from slidedb.errors import InputError, MissingExtraError
-from slidedb.progress import Progress
+from slidedb.notation.one_board import BoardLike, SizeLike
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.notation import BoardLike, SizeLike
-from slidedb.puzzle.rules import Puzzle
+from slidedb.runtime.atomic import atomic_write
+from slidedb.runtime.progress import Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

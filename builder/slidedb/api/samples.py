@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from slidedb.analysis.deals import random_source
-from slidedb.analysis.sampling import (
+from slidedb.answers.sampling import (
     DistanceLike,
     SplitLike,
     parse_distances,
@@ -16,12 +15,13 @@ from slidedb.analysis.sampling import (
 from slidedb.api.arguments import whole_number
 from slidedb.dataset.catalog import Catalog
 from slidedb.errors import InputError
+from slidedb.notation.one_board import parse_convention
 from slidedb.puzzle.arrays import stack
 from slidedb.puzzle.board import stored_form
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import goal_name
 from slidedb.puzzle.moves import spell
-from slidedb.puzzle.notation import parse_convention
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.shuffles import random_source
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from slidedb.analysis.oracle import Found, Oracle
+from slidedb.answers.oracle import Found, Oracle
 from slidedb.errors import SlideDBError
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Convention, Metric, replay, spell
-from slidedb.puzzle.rules import Puzzle
 
 Request = tuple[Board, Puzzle, Convention]
 

@@ -13,10 +13,10 @@ from slidedb.cli.inputs import Entry, read_entries
 from slidedb.cli.options import note
 from slidedb.cli.outputs import Kind
 from slidedb.errors import InputError, SlideDBError
+from slidedb.notation.one_board import parse_convention, parse_size, split_arguments
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Convention
-from slidedb.puzzle.notation import parse_convention, parse_size, split_arguments
-from slidedb.puzzle.rules import Puzzle
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from slidedb.api.arguments import parse_puzzle
-from slidedb.dataset.naming import Spec, spec_of_name
+from slidedb.dataset.spec import Spec, spec_of_name
 from slidedb.errors import InputError
 
 DatasetArgument = Annotated[

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from slidedb.atomic import atomic_write
 from slidedb.dataset.manifest import MANIFEST, STATES
 from slidedb.errors import InputError, NoRoomError
+from slidedb.runtime.atomic import atomic_write
 
 _FORMATS = ("text", "csv", "jsonl")
 _EXTENSIONS = {".txt": "text"} | {

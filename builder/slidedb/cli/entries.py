@@ -8,9 +8,9 @@ from itertools import groupby
 
 from slidedb.cli.dialect import SETTINGS, unique_names
 from slidedb.errors import MalformedBoardError
+from slidedb.notation.board_text import excerpt
+from slidedb.notation.one_board import BoardLike, parse_board
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.board_text import excerpt
-from slidedb.puzzle.notation import BoardLike, parse_board
 
 _FIELDS = (*SETTINGS, "moves")
 _CELL = re.compile(r"\d(?:\.\d++)?e\+0\d|-1|\w++(?:\.0*+(?!\w))?|[*.-]")

@@ -7,9 +7,9 @@ from slidedb.cli.dialect import read_heading
 from slidedb.cli.entries import Entry, is_board, tiles_in
 from slidedb.cli.input_json import OBJECT_START, read_json_line
 from slidedb.cli.lines import Line, Lookahead
+from slidedb.notation.board_text import BLANKS, CAPTION, MAX_NESTING, is_rule
+from slidedb.notation.one_board import SIZE_TEXT, written_rows
 from slidedb.puzzle.board import MAX_SIDE, Size
-from slidedb.puzzle.board_text import BLANKS, CAPTION, MAX_NESTING, is_rule
-from slidedb.puzzle.notation import SIZE_TEXT, written_rows
 
 _TITLE = re.compile(r"(?:start|initial|goal|board|puzzle|case)(?: state| board| ?\d++)?", re.I)
 _GOAL = re.compile(r"\W*+(?:goal|target|final|end)(?![a-z])", re.I)

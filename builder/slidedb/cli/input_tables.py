@@ -9,8 +9,8 @@ from slidedb.cli.dialect import SETTINGS, read_heading, read_table_cells, unguar
 from slidedb.cli.entries import Entry, Layout, is_board
 from slidedb.cli.lines import Line, Lookahead
 from slidedb.errors import InputError
+from slidedb.notation.board_text import MAX_TEXT, is_rule
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.board_text import MAX_TEXT, is_rule
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
 

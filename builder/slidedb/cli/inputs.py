@@ -18,8 +18,8 @@ from slidedb.cli.input_json import may_be_document, read_document
 from slidedb.cli.input_tables import find_header, read_table
 from slidedb.cli.lines import Lookahead, numbered_lines
 from slidedb.errors import InputError
+from slidedb.notation.board_text import MAX_TEXT
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.board_text import MAX_TEXT
 
 __all__ = ["Entry", "read_entries"]
 

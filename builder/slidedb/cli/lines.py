@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from slidedb.puzzle.board_text import MAX_TEXT
+from slidedb.notation.board_text import MAX_TEXT
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 

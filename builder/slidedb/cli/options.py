@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from slidedb.notation.one_board import parse_metric
 from slidedb.puzzle import moves
-from slidedb.puzzle.notation import parse_metric
 
 
 def _option(name: str, metavar: str, text: str, *choices: str) -> Any:

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any
 
 from slidedb.cli.dialect import SETTINGS, guard, heading, table_cell
-from slidedb.puzzle.board_text import excerpt
+from slidedb.notation.board_text import excerpt
 
 Row = dict[str, Any]
 

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from slidedb.dataset.manifest import MANIFEST, STATES
-from slidedb.dataset.memory import MAX_MEMORY_CELLS, memory_table
-from slidedb.dataset.naming import PathLike, Spec, data_folder, spec_of_name
-from slidedb.dataset.staging import Staging, restore_all
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.read.memory import MAX_MEMORY_CELLS, memory_table
+from slidedb.dataset.spec import PathLike, Spec, data_folder, spec_of_name
+from slidedb.dataset.write.staging import Staging, restore_all
 from slidedb.errors import DatasetError, InputError, MissingDatasetError
 from slidedb.puzzle.board import MAX_KEY_CELLS
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
 from slidedb.search.plan import quick_depth
 
 MAX_COMPLETE_CELLS = 12
@@ -50,24 +50,24 @@ def dataset_folders(data: PathLike | None = None) -> list[Path]:
         raise DatasetError(f"cannot read {root}: {error.strerror}") from None
 
 
-def open_table(folder: Path) -> Table:
+def open_table(folder: Path) -> DistanceTable:
     """The table of the dataset in this folder."""
-    from slidedb.dataset.reader import FileStore  # pyarrow is slow to import
+    from slidedb.dataset.read.files import FileStore  # pyarrow is slow to import
 
-    return Table(FileStore(folder))
+    return DistanceTable(FileStore(folder))
 
 
 class Catalog:
     """Picks a table for each puzzle: the one given, else from the data folder, else in memory."""
 
-    def __init__(self, data: PathLike | None = None, table: Table | None = None) -> None:
+    def __init__(self, data: PathLike | None = None, table: DistanceTable | None = None) -> None:
         self.only = table
         self.default_puzzle = table.puzzle if table else None
         self._data = data
         self._specs: dict[Path, Spec] | None = None
-        self._opened: dict[Path, Table] = {}
+        self._opened: dict[Path, DistanceTable] = {}
 
-    def find(self, puzzle: Puzzle) -> Table | None:
+    def find(self, puzzle: Puzzle) -> DistanceTable | None:
         """The table that covers most of the puzzle. It may have a depth limit."""
         if self.only:
             return _for_puzzle(self.only, puzzle)
@@ -89,7 +89,7 @@ class Catalog:
                 return _for_puzzle(table, puzzle)
         return memory_table(puzzle) if small else None
 
-    def require(self, puzzle: Puzzle, purpose: str, depth: int | None = None) -> Table:
+    def require(self, puzzle: Puzzle, purpose: str, depth: int | None = None) -> DistanceTable:
         """Like `find`, but with no table it raises, giving a build that reaches `depth`."""
         if table := self.find(puzzle):
             return table
@@ -115,14 +115,14 @@ def _serves(stored: Puzzle, wanted: Puzzle) -> bool:
     return same_shape and stored.goal.blank == wanted.goal.blank
 
 
-def _for_puzzle(table: Table, puzzle: Puzzle) -> Table:
+def _for_puzzle(table: DistanceTable, puzzle: Puzzle) -> DistanceTable:
     if not _serves(table.puzzle, puzzle):
         held = table.puzzle
         raise InputError(
             f"the dataset is for {held.size}, the {held.metric} metric and goals with the blank "
             f"where {held.goal} has it, not for {puzzle.size}, {puzzle.metric} and {puzzle.goal}"
         )
-    return Table(table.store, puzzle.goal)
+    return DistanceTable(table.store, puzzle.goal)
 
 
 def _holds_dataset(folder: Path) -> bool:

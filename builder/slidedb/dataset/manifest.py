@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from slidedb.dataset.naming import Spec, spec_of_name
+from slidedb.dataset.spec import Spec, spec_of_name
 from slidedb.errors import DamagedDatasetError, DatasetError
 from slidedb.puzzle.board import Size, board_of_key
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.rules import Puzzle
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

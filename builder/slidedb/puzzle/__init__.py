@@ -1,1 +1,1 @@
-"""The rules: boards, goals, moves, parity, ranking and notation. Touches no files."""
+"""Boards, goals, moves, parity, numbering, estimates and shuffles. Touches no files."""

@@ -12,9 +12,9 @@ from math import factorial
 import numpy as np
 
 from slidedb.puzzle.arrays import Array, to_characters
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.parity import island, row_parity
 from slidedb.puzzle.ranking import draws, odd_draws, rank
-from slidedb.puzzle.rules import Puzzle
 from slidedb.search.dense import Planes
 from slidedb.search.packing import Packing
 from slidedb.search.rows import GROUP_ROWS, PART_ROWS, Rows, mask_type

@@ -7,8 +7,8 @@ import numpy as np
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board
 from slidedb.puzzle.parity import island, row_parity
+from slidedb.runtime.threads import Workers
 from slidedb.search.packing import Packing
-from slidedb.threads import Workers
 
 # Small enough for the cache, and large enough that threads seldom wait for the GIL.
 _CHUNK_BYTES = 700_000

@@ -6,15 +6,15 @@ from itertools import count
 
 import numpy as np
 
-from slidedb.progress import Progress
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import DIRECTIONS, move_length, route
-from slidedb.puzzle.rules import Puzzle
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 from slidedb.search import sparse
 from slidedb.search.bitsets import BitSets, Sources
 from slidedb.search.packing import Packing
-from slidedb.threads import Workers
 
 _LISTED_SHARE = 6000  # listing a layer with this share of all states costs about one pass
 

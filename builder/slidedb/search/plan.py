@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 
 from slidedb.errors import InputError
-from slidedb.machine import free_memory, require_room
-from slidedb.progress import Progress
 from slidedb.puzzle.board import MAX_KEY_CELLS, Size
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
+from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 from slidedb.search import dense, sparse
 from slidedb.search.assemble import DenseResult
 from slidedb.search.rows import GROUP_ROWS, PART_ROWS, SearchResult
-from slidedb.threads import Workers
 
 # Growth falls with depth, so a forecast from the first few layers is far too high.
 _FORECAST_FROM_STATES = 200_000

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
 
 GROUP_ROWS = 907_200
 PART_GROUPS = 22

@@ -8,11 +8,11 @@ import numpy as np
 
 from slidedb.puzzle.arrays import MAX_RANK_CELLS, Array, from_keys, stack, to_keys
 from slidedb.puzzle.board import Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import opposite, route
 from slidedb.puzzle.ranking import rank
-from slidedb.puzzle.rules import Puzzle
+from slidedb.runtime.threads import Workers
 from slidedb.search.rows import GROUP_ROWS, Rows, mask_type
-from slidedb.threads import Workers
 
 _NIBBLE_CELLS = 16
 _PART_ROWS = 4 * GROUP_ROWS  # a part is sorted in memory

@@ -7,7 +7,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
-from slidedb.progress import Progress
+from slidedb.runtime.progress import Progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

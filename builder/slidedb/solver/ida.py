@@ -9,7 +9,7 @@ from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.moves import DIRECTIONS, opposite, route
 from slidedb.solver import kernels
-from slidedb.solver.heuristics import Lookup, linear_conflict
+from slidedb.solver.bounds import PatternIndex, linear_conflict
 from slidedb.solver.kernels import ARC_BITS, ARRIVAL_BITS, NODES, SOLUTIONS
 from slidedb.solver.native import compiled
 
@@ -52,7 +52,7 @@ class Search:
         """The optimal paths counted so far."""
         return int(self._counters[SOLUTIONS])
 
-    def use_tables(self, lookup: Lookup, tables: Array) -> None:
+    def use_tables(self, lookup: PatternIndex, tables: Array) -> None:
         """Start the current pass again with pattern databases. The bound stays proven."""
         entries = lookup.entries(self._start)
         self._root_estimates = tables[entries].sum(axis=1).tolist()

@@ -108,7 +108,7 @@ def descend(
     `homes` gives the goal cell of the tile in each cell, and `trail` the arc taken at each
     depth. It returns FOUND for each of the first `wanted` solutions and only counts the others.
 
-    With `views`, the estimate is the largest of that many sums over `tables`, as `Lookup`
+    With `views`, the estimate is the largest of that many sums over `tables`, as `PatternIndex`
     describes them. With none, it is Manhattan distance plus linear conflicts.
     """
     cells = rows * cols

@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast, get_args
 import numpy as np
 
 from slidedb.errors import MissingExtraError
-from slidedb.solver import cache
+from slidedb.solver import cache_folder as cache
 
 Kernel = TypeVar("Kernel", bound=Callable[..., int])
 

@@ -6,13 +6,13 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from slidedb.errors import InputError, UnreachableBoardError
-from slidedb.machine import thread_count
-from slidedb.progress import Progress, silent
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.parity import island
+from slidedb.runtime.machine import thread_count
+from slidedb.runtime.progress import Progress, silent
 from slidedb.solver import kernels
+from slidedb.solver.bounds import pattern_databases
 from slidedb.solver.crew import in_order
-from slidedb.solver.heuristics import pattern_databases
 from slidedb.solver.ida import Search
 from slidedb.solver.native import prepare
 

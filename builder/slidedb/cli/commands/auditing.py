@@ -15,7 +15,7 @@ from slidedb.cli.inputs import Entry
 from slidedb.cli.outputs import Destination, Kind, write_records
 from slidedb.errors import InputError
 from slidedb.puzzle.board import Board
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
 
 _COLUMNS: dict[str, Kind] = {
     "size": "text",
@@ -55,7 +55,7 @@ def audit(
     Example:
       slidedb shuffle 4x4 -n 2000 --walk 100 | slidedb audit --file -
     """
-    from slidedb.analysis.auditing import audit_deal
+    from slidedb.analysis.audit.findings import audit_deal
     from slidedb.api.datasets import catalog_for
 
     if file is None:

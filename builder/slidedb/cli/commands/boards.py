@@ -23,8 +23,8 @@ from slidedb.cli.dialect import table_cell
 from slidedb.cli.output_text import to_text
 from slidedb.cli.outputs import Destination, Kind, write_records
 from slidedb.errors import SlideDBError, SolveTimeoutError, UnreachableBoardError
-from slidedb.progress import reporting
 from slidedb.puzzle.board import draw
+from slidedb.runtime.progress import reporting
 
 if TYPE_CHECKING:
     from slidedb.api.solution import Request
@@ -98,7 +98,7 @@ def solve(
     Example:
       slidedb solve "8 6 7/2 5 4/3 0 1" --show
     """
-    from slidedb.analysis.oracle import Oracle
+    from slidedb.answers.oracle import Oracle
     from slidedb.api.datasets import catalog_for
     from slidedb.api.solution import solutions
 

@@ -13,10 +13,10 @@ from slidedb.cli import options
 from slidedb.cli.batch import Record
 from slidedb.cli.datasets import DatasetArgument, coverage, dataset_named
 from slidedb.cli.outputs import Destination, Kind, write_records
-from slidedb.dataset.naming import Spec, data_folder
+from slidedb.dataset.spec import Spec, data_folder
 from slidedb.errors import DatasetError
-from slidedb.machine import format_bytes
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
+from slidedb.runtime.machine import format_bytes
 
 _INFO_COLUMNS: dict[str, Kind] = {
     "path": "text",

@@ -10,7 +10,7 @@ from slidedb.api.arguments import parse_puzzle, whole_number
 from slidedb.cli import options
 from slidedb.cli.batch import BOARD_COLUMNS, MOVES_COLUMNS, Record, board_record
 from slidedb.cli.outputs import Destination, Kind, write_records
-from slidedb.puzzle.notation import parse_board_and_goal, parse_convention
+from slidedb.notation.one_board import parse_board_and_goal, parse_convention
 
 
 def sample(

@@ -18,8 +18,8 @@ from slidedb.cli.batch import (
 from slidedb.cli.inputs import Entry
 from slidedb.cli.outputs import Destination, Kind, write_records
 from slidedb.errors import InputError, SlideDBError
-from slidedb.progress import reporting
-from slidedb.puzzle.board_text import excerpt
+from slidedb.notation.board_text import excerpt
+from slidedb.runtime.progress import reporting
 
 if TYPE_CHECKING:
     from slidedb.analysis.grading import Accuracy, Answer, Grade
@@ -55,7 +55,7 @@ def grade(
       slidedb sample -n 5 --format csv | slidedb grade --file -
     """
     from slidedb.analysis.grading import AccuracyCounter, grade_answers
-    from slidedb.analysis.oracle import Oracle
+    from slidedb.answers.oracle import Oracle
     from slidedb.api.datasets import catalog_for
 
     if file is None:

@@ -10,7 +10,7 @@ from slidedb.cli import options
 from slidedb.cli.commands.heuristics import Sql, prints_to_stderr
 from slidedb.cli.outputs import Destination
 from slidedb.errors import InputError
-from slidedb.puzzle.notation import parse_convention
+from slidedb.notation.one_board import parse_convention
 
 
 def plot(

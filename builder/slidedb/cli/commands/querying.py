@@ -43,7 +43,7 @@ def query(
       slidedb query distance --set board=867254301
       slidedb query "SELECT avg(distance) FROM states"
     """
-    from slidedb.dataset.sql import query_names
+    from slidedb.dataset.read.sql import query_names
 
     destination, names = Destination(format, output, (what,) if what else ()), query_names()
     if what is None:
@@ -61,7 +61,7 @@ def query(
 
 
 def _sql_of(what: str, names: list[str]) -> str:
-    from slidedb.dataset.sql import query_text
+    from slidedb.dataset.read.sql import query_text
 
     if what in names:
         return query_text(what)

@@ -18,13 +18,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from slidedb.dataset.manifest import MANIFEST, Manifest
-from slidedb.dataset.parquet import MOVE_COLUMNS, SCHEMA, part_metadata
 from slidedb.dataset.verify.index import ABSENT, CompleteIndex, PartialIndex
-from slidedb.dataset.verify.report import Fault
 from slidedb.dataset.verify.rules import Array, Rules, boards_of, keys_of
-from slidedb.machine import free_memory, require_room
-from slidedb.progress import Progress
-from slidedb.threads import Workers
+from slidedb.dataset.verify.verification import Fault
+from slidedb.dataset.write.parts import MOVE_COLUMNS, SCHEMA, part_metadata
+from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 
 _BATCH_ROWS = 1 << 17
 _BYTES_PER_THREAD = 150_000_000

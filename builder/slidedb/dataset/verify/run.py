@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from slidedb.dataset.integrity import file_faults, unchanged
+from slidedb.dataset.folder import file_faults, unchanged
 from slidedb.dataset.manifest import MANIFEST, inspect_manifest, rebuild_command
-from slidedb.dataset.verify.report import Fault, Verification
+from slidedb.dataset.verify.verification import Fault, Verification
 from slidedb.errors import DamagedDatasetError
-from slidedb.progress import Progress
-from slidedb.threads import Workers
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 
 _MOST_FAULTS = 20
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from slidedb.errors import InputError
 from slidedb.puzzle.board import Size, board_of_key
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import GOAL_NAMES, goal_name, named_goal
-from slidedb.puzzle.rules import Puzzle
 
 PathLike = str | os.PathLike[str]
 

@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from slidedb.dataset.table import Span, Table
-from slidedb.progress import silent
+from slidedb.dataset.read.lookup import DistanceTable, Span
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.rules import Puzzle
+from slidedb.runtime.progress import silent
+from slidedb.runtime.threads import Workers
 from slidedb.search.assemble import DenseResult
 from slidedb.search.dense import label_states
-from slidedb.threads import Workers
 
 MAX_MEMORY_CELLS = 10
 
@@ -40,9 +40,9 @@ class MemoryStore:
         return self._columns[name]
 
 
-def memory_table(puzzle: Puzzle) -> Table:
+def memory_table(puzzle: Puzzle) -> DistanceTable:
     """The complete table of a puzzle of up to `MAX_MEMORY_CELLS` cells."""
-    return Table(_store(puzzle.size, puzzle.goal.blank, puzzle.metric), puzzle.goal)
+    return DistanceTable(_store(puzzle.size, puzzle.goal.blank, puzzle.metric), puzzle.goal)
 
 
 @lru_cache(maxsize=24)

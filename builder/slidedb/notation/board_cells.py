@@ -6,8 +6,8 @@ from functools import lru_cache
 from math import isqrt
 
 from slidedb.errors import InputError, MalformedBoardError
+from slidedb.notation.board_text import BLANKS, WordRows, excerpt
 from slidedb.puzzle.board import KEY_ALPHABET, MAX_KEY_CELLS, MAX_SIDE, Board, Size
-from slidedb.puzzle.board_text import BLANKS, Rows, excerpt
 
 _TILE_OF_CHARACTER = {character: tile for tile, character in enumerate(KEY_ALPHABET)}
 _TILE_OF_NUMBER = {str(tile): tile for tile in range(MAX_SIDE)}
@@ -37,7 +37,7 @@ def printed_or_key(text: str, size: Size | None) -> Board | None:
         return None
 
 
-def board_of_rows(rows: Rows, size: Size | None, source: str) -> Board:
+def board_of_rows(rows: WordRows, size: Size | None, source: str) -> Board:
     """The board that the words spell. `source` says where `size` came from."""
     words = [word for row in rows for word in row]
     if not words:
@@ -63,7 +63,7 @@ def agreed_size(found: Size, expected: Size | None, source: str) -> Size:
     return found
 
 
-def _tiles(words: list[str], rows: Rows) -> list[int]:
+def _tiles(words: list[str], rows: WordRows) -> list[int]:
     if not any(map(_NUMBER.fullmatch, words)):
         shown = " ".join(("" if isinstance(row, str) else " ").join(row) for row in rows)
         raise MalformedBoardError(f"{excerpt(shown)} is not a board")
@@ -88,7 +88,7 @@ def _tile(word: str) -> int:
     raise MalformedBoardError(f"{excerpt(word)} is neither a tile nor the blank")
 
 
-def _marked_size(rows: Rows) -> Size:
+def _marked_size(rows: WordRows) -> Size:
     lengths = Counter(map(len, rows))
     cols = max(lengths, key=lambda length: (lengths[length], length == len(rows[0])))
     if odd := [(at, len(row)) for at, row in enumerate(rows, 1) if len(row) != cols]:

@@ -7,15 +7,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from slidedb.progress import Progress
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
+from slidedb.runtime.progress import Progress
+from slidedb.solver.databases import joined_tables
 from slidedb.solver.patterns import Pattern, views
-from slidedb.solver.tables import joined_tables
 
 
 @dataclass(frozen=True)
-class Lookup:
+class PatternIndex:
     """Where a board's entries lie in the joined tables. A tile is named by its goal cell.
 
     A group is one pattern in one view. Its entry is its start plus the weights of its tiles.
@@ -36,7 +36,7 @@ class Lookup:
 
 def pattern_databases(
     size: Size, blank: int, threads: int, progress: Progress
-) -> tuple[Lookup, Array]:
+) -> tuple[PatternIndex, Array]:
     """The lookup and the joined tables for goals with this blank cell."""
     lookup = _lookup(size, blank)
     return lookup, joined_tables(lookup.patterns, threads, progress)
@@ -62,7 +62,7 @@ def linear_conflict(size: Size, homes: list[int], blank: int) -> int:
 
 
 @lru_cache(maxsize=256)
-def _lookup(size: Size, blank: int) -> Lookup:
+def _lookup(size: Size, blank: int) -> PatternIndex:
     chosen = views(size, blank)
     # Sorted, so that goals which mirror each other share one copy of the tables.
     patterns = tuple(sorted({pattern for view in chosen for pattern in view.patterns}, key=repr))
@@ -77,4 +77,4 @@ def _lookup(size: Size, blank: int) -> Lookup:
                 tile = view.images.index(home)
                 groups[number, tile] = group
                 weights[number, tile] = np.multiply(view.images, stride)
-    return Lookup(patterns, starts, groups, weights)
+    return PatternIndex(patterns, starts, groups, weights)

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any, Protocol, SupportsIndex, TypeAlias, TypeVar, get_args
 
 from slidedb.errors import InputError, MalformedBoardError
+from slidedb.notation.board_cells import agreed_size, board_of_rows, printed_or_key
+from slidedb.notation.board_text import MAX_TEXT, WordRows, content_lines, excerpt, split_rows
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.board_cells import agreed_size, board_of_rows, printed_or_key
-from slidedb.puzzle.board_text import MAX_TEXT, Rows, content_lines, excerpt, split_rows
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
 from slidedb.puzzle.moves import Convention, Metric
 
@@ -104,7 +104,7 @@ def split_arguments(arguments: Sequence[str], size: Size | None) -> list[str]:
     return list(arguments) if whole else [joined]
 
 
-def written_rows(text: str) -> Rows:
+def written_rows(text: str) -> WordRows:
     """The words of the text by row, whether or not they make a board. Empty if unreadable."""
     try:
         return split_rows(content_lines(text))

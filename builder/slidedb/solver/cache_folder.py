@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from slidedb.atomic import atomic_write
+from slidedb.runtime.atomic import atomic_write
 
 _CHECKSUM_BYTES = 4
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, damage
 from slidedb.errors import DamagedDatasetError, DatasetError
-from slidedb.threads import Workers
+from slidedb.runtime.threads import Workers
 
 
 def listing_faults(folder: Path, manifest: Manifest) -> list[DamagedDatasetError]:

@@ -11,17 +11,17 @@ from threading import Lock
 import numpy as np
 import pyarrow as pa
 
-from slidedb.dataset.integrity import file_digest, file_faults
+from slidedb.dataset.folder import file_digest, file_faults
 from slidedb.dataset.manifest import Encoding, Manifest, Part, identity, part_file, read_manifest
-from slidedb.dataset.naming import Spec
-from slidedb.dataset.parquet import to_table, write_tables
-from slidedb.dataset.staging import Staging, own_files
+from slidedb.dataset.spec import Spec
+from slidedb.dataset.write.parts import to_table, write_tables
+from slidedb.dataset.write.staging import Staging, own_files
 from slidedb.errors import DatasetError, NoRoomError
-from slidedb.machine import free_disk, require_room
-from slidedb.progress import Progress
+from slidedb.runtime.machine import free_disk, require_room
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 from slidedb.search.plan import check_size, label_states
 from slidedb.search.rows import SearchResult
-from slidedb.threads import Workers
 from slidedb.version import VERSION
 
 _PORTABLE_CELLS = 10

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from slidedb.errors import IllegalMoveError, MalformedMovesError
+from slidedb.notation.board_text import MAX_TEXT, excerpt
+from slidedb.notation.one_board import SupportsToList
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.board_text import MAX_TEXT, excerpt
 from slidedb.puzzle.moves import DIRECTIONS, Convention, move_name, opposite
-from slidedb.puzzle.notation import SupportsToList
 
 MovesLike: TypeAlias = str | int | Sequence[Any] | SupportsToList | None
 

@@ -23,13 +23,13 @@ from slidedb.errors import (
     SlideDBError,
     UnreachableBoardError,
 )
-from slidedb.machine import thread_count
 from slidedb.puzzle.board import Board
+from slidedb.runtime.machine import thread_count
 
 if TYPE_CHECKING:
     import duckdb
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parents[2]
 # A wheel carries the files inside the package. An editable install uses the repository's.
 _QUERIES = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE / "../../queries"
 

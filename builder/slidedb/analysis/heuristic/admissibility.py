@@ -4,17 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from slidedb.analysis.estimators import Estimator
-from slidedb.analysis.report import Report
-from slidedb.analysis.space import neighbour_numbers, slices, state_numbers
-from slidedb.dataset.table import Table
-from slidedb.machine import free_memory, require_room
-from slidedb.progress import Progress
+from slidedb.analysis.heuristic.estimators import Estimator
+from slidedb.analysis.printable import Printable
+from slidedb.analysis.whole_space import neighbour_numbers, slices, state_numbers
+from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.arrays import Array, unstack
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
-from slidedb.puzzle.rules import Puzzle
-from slidedb.threads import Workers
+from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
 
 _EXAMPLES = 10
 _ROUNDING = 1e-9  # so that a sum of floats is not blamed for its last bit
@@ -41,7 +41,7 @@ class Drop:
 
 
 @dataclass(frozen=True)
-class HeuristicReport(Report):
+class HeuristicReport(Printable):
     """How a heuristic compares with the true distances."""
 
     heuristic: str
@@ -98,7 +98,9 @@ class HeuristicReport(Report):
         return "\n".join(lines)
 
 
-def check_heuristic(table: Table, estimator: Estimator, progress: Progress) -> HeuristicReport:
+def check_heuristic(
+    table: DistanceTable, estimator: Estimator, progress: Progress
+) -> HeuristicReport:
     """Estimate each state once and keep the values, then compare them along each move."""
     puzzle, size = table.puzzle, table.puzzle.size
     kind = np.dtype(np.int8 if estimator.built_in else np.float64)

@@ -16,10 +16,10 @@ from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
-from slidedb.dataset.integrity import file_digest
+from slidedb.dataset.folder import file_digest
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file, read_manifest
 from slidedb.errors import DatasetError
-from slidedb.progress import Progress
+from slidedb.runtime.progress import Progress
 
 SET_ASIDE = "set-aside"
 _PART_NAME = re.compile(r"part-\d{5,}\.parquet")

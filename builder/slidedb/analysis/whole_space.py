@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from slidedb.dataset.catalog import MAX_COMPLETE_CELLS, Catalog
-from slidedb.dataset.memory import MAX_MEMORY_CELLS, memory_table
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.read.memory import MAX_MEMORY_CELLS, memory_table
 from slidedb.errors import BeyondDepthError, InputError, MissingDatasetError
 from slidedb.puzzle.arrays import Array, blanks
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import route, slide
 from slidedb.puzzle.ranking import rank
-from slidedb.puzzle.rules import Puzzle
 
 _SLICE = 1 << 16  # small enough for the cache
 
 
-def complete_table(catalog: Catalog, puzzle: Puzzle, purpose: str) -> Table:
+def complete_table(catalog: Catalog, puzzle: Puzzle, purpose: str) -> DistanceTable:
     """The table of every state. One with a depth limit is never taken for it."""
     if not catalog.only and puzzle.size.cells <= MAX_MEMORY_CELLS:
         return memory_table(puzzle)
@@ -36,7 +36,7 @@ def complete_table(catalog: Catalog, puzzle: Puzzle, purpose: str) -> Table:
     raise MissingDatasetError(f"{purpose} needs a complete dataset. {catalog.advice(puzzle)}")
 
 
-def slices(table: Table) -> Iterator[tuple[Array, Array]]:
+def slices(table: DistanceTable) -> Iterator[tuple[Array, Array]]:
     """The boards and distances of all states, a few at a time."""
     for batch in table.scan():
         for start in range(0, len(batch.ranks), _SLICE):

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slidedb.analysis.estimates import BUILT_IN
 from slidedb.errors import InputError
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.estimates import BUILT_IN
 from slidedb.puzzle.ranking import rank
 
 if TYPE_CHECKING:

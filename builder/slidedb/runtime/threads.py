@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
 from typing import Self, TypeVar
 
-from slidedb.machine import thread_count
+from slidedb.runtime.machine import thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

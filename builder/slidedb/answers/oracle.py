@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from slidedb.dataset.catalog import Catalog
-from slidedb.dataset.table import BEYOND_DEPTH, UNREACHABLE, Table
+from slidedb.dataset.read.lookup import BEYOND_DEPTH, UNREACHABLE, DistanceTable
 from slidedb.errors import (
     BeyondDepthError,
     InputError,
@@ -19,12 +19,12 @@ from slidedb.errors import (
     SolveTimeoutError,
     UnreachableBoardError,
 )
-from slidedb.progress import Progress, silent
 from slidedb.puzzle.arrays import Array, islands, stack, unstack
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import goal_label
 from slidedb.puzzle.parity import island
-from slidedb.puzzle.rules import Puzzle
+from slidedb.runtime.progress import Progress, silent
 
 MAX_LISTED_PATHS = 10_000
 
@@ -72,7 +72,7 @@ class Oracle:
         """
         known = np.full(len(boards), UNREACHABLE)
         open_rows = islands(boards, puzzle.size) == island(puzzle.goal)
-        if open_rows.any() and isinstance(table := self._table(puzzle), Table):
+        if open_rows.any() and isinstance(table := self._table(puzzle), DistanceTable):
             known = table.distances(boards)
             open_rows = known == BEYOND_DEPTH
             if ceilings is not None:
@@ -83,7 +83,7 @@ class Oracle:
             distances[row] = len(found.moves) if isinstance(found, Found) else found
         return distances
 
-    def _table(self, puzzle: Puzzle) -> Table | InputError | None:
+    def _table(self, puzzle: Puzzle) -> DistanceTable | InputError | None:
         try:
             return self._catalog.find(puzzle)
         except InputError as error:
@@ -96,7 +96,7 @@ class Oracle:
         cells = stack(boards, puzzle.size)
         reachable = islands(cells, puzzle.size) == island(puzzle.goal)
         table = self._table(puzzle) if reachable.any() else None
-        paths = iter(table.paths(cells[reachable]) if isinstance(table, Table) else ())
+        paths = iter(table.paths(cells[reachable]) if isinstance(table, DistanceTable) else ())
         for board, reaches in zip(boards, reachable.tolist(), strict=True):
             if not reaches:
                 goal = goal_label(puzzle.goal)
@@ -108,7 +108,7 @@ class Oracle:
             else:
                 yield self._why_no_search(puzzle, table)
 
-    def _why_no_search(self, puzzle: Puzzle, table: Table | None) -> SlideDBError | None:
+    def _why_no_search(self, puzzle: Puzzle, table: DistanceTable | None) -> SlideDBError | None:
         from slidedb.solver.optimal import MAX_SOLVER_CELLS
 
         if table and (self._catalog.only or puzzle.metric == "multi"):
@@ -149,7 +149,7 @@ class Oracle:
                     yield Found(outcome.moves, outcome.solutions, outcome.paths)
 
 
-def beyond_depth(table: Table) -> BeyondDepthError:
+def beyond_depth(table: DistanceTable) -> BeyondDepthError:
     return BeyondDepthError(
         f"the board is reachable, but more than {table.depth_limit} moves from the goal, which is "
         "the dataset's depth limit. Build one with a larger --max-depth."

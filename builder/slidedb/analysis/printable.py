@@ -3,7 +3,7 @@
 from html import escape
 
 
-class Report:
+class Printable:
     """A notebook shows it as the terminal does."""
 
     def _repr_html_(self) -> str:

@@ -7,12 +7,17 @@ from math import exp, expm1, log1p
 
 import numpy as np
 
-from slidedb.analysis.chances import binomial_chance, excess_chance, mean_chance, skewed_chance
-from slidedb.analysis.estimates import gaps, manhattan
-from slidedb.analysis.space import slices
-from slidedb.dataset.table import Table
+from slidedb.analysis.audit.chances import (
+    binomial_chance,
+    excess_chance,
+    mean_chance,
+    skewed_chance,
+)
+from slidedb.analysis.whole_space import slices
+from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.arrays import Array, blanks
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.estimates import gaps, manhattan
 
 _LIMIT = 1 / 8000  # there are at most eight tests, so one fair deal in 1,000 fails any
 _ENOUGH_FOR_CURVES = 30
@@ -42,7 +47,9 @@ class Comparison:
     others are compared with the states other than the goal.
     """
 
-    def __init__(self, boards: Array, solved: int, goal: Board, table: Table | None) -> None:
+    def __init__(
+        self, boards: Array, solved: int, goal: Board, table: DistanceTable | None
+    ) -> None:
         self.boards, self.count, self.goal = boards, len(boards), goal
         self._solved, self._table, self._size = solved, table, goal.size
         self.blank_counts = np.bincount(blanks(boards), minlength=self._size.cells)

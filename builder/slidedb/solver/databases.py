@@ -8,10 +8,10 @@ from itertools import count
 
 import numpy as np
 
-from slidedb.machine import free_memory, require_room
-from slidedb.progress import Progress
 from slidedb.puzzle.arrays import Array
-from slidedb.solver import cache
+from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.progress import Progress
+from slidedb.solver import cache_folder as cache
 from slidedb.solver.crew import POLL_SECONDS, Report, in_order
 from slidedb.solver.kernels import UNREACHED, expand_layer
 from slidedb.solver.native import compiled

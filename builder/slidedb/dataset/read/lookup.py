@@ -18,11 +18,11 @@ from slidedb.puzzle.arrays import (
     unstack,
 )
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import relabelling
 from slidedb.puzzle.parity import island
 from slidedb.puzzle.ranking import rank, unrank
-from slidedb.puzzle.rules import Puzzle
-from slidedb.threads import Workers
+from slidedb.runtime.threads import Workers
 
 UNREACHABLE = -1
 BEYOND_DEPTH = -2
@@ -54,7 +54,7 @@ class Store(Protocol):
 
 
 @dataclass(frozen=True)
-class Batch:
+class States:
     """Some states of a scan. Above 20 cells the ranks are modulo 2**64."""
 
     ranks: Array
@@ -62,7 +62,7 @@ class Batch:
     boards: Callable[[Array | slice], Array]  # the chosen rows' boards, made only on demand
 
 
-class Table:
+class DistanceTable:
     """The answers of a store, for its own goal or for any other with the blank in the same cell."""
 
     def __init__(self, store: Store, goal: Board | None = None) -> None:
@@ -123,23 +123,23 @@ class Table:
             ways = onward
         return ways[self.puzzle.goal], tuple(path for _, path in paths)
 
-    def scan(self, distances: range | None = None) -> Iterator[Batch]:
+    def scan(self, distances: range | None = None) -> Iterator[States]:
         """Every state, or those at these distances, in no promised order."""
         cells, store = self.puzzle.size.cells, self.store
 
-        def batch(place: tuple[int, int]) -> Batch:
+        def batch(place: tuple[int, int]) -> States:
             found = store.column(*place, "distance")
             span = distances or range(len(self.layers))
             wanted = (found >= span.start) & (found < span.stop)
             if self._ranked:
                 ranks = store.column(*place, "rank")[wanted] if wanted.any() else np.zeros(0, int)
                 if not self._relabelled:
-                    return Batch(ranks, found[wanted], lambda rows: unrank(ranks[rows], cells))
+                    return States(ranks, found[wanted], lambda rows: unrank(ranks[rows], cells))
                 stored = unrank(ranks, cells)
             else:
                 stored = from_keys(store.column(*place, "board")[wanted])
             boards = self._relabel(stored, store.puzzle, self.puzzle)
-            return Batch(rank(boards), found[wanted], lambda rows: boards[rows])
+            return States(rank(boards), found[wanted], lambda rows: boards[rows])
 
         parts = range(len(store.parts))
         places = ((part, group) for part in parts for group in range(len(store.groups(part))))

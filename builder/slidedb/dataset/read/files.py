@@ -10,10 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from slidedb.dataset.integrity import listing_faults, read_part
+from slidedb.dataset.folder import listing_faults, read_part
 from slidedb.dataset.manifest import damage, read_manifest
-from slidedb.dataset.parquet import open_part, part_metadata, read_column
-from slidedb.dataset.table import Span
+from slidedb.dataset.read.lookup import Span
+from slidedb.dataset.write.parts import open_part, part_metadata, read_column
 from slidedb.puzzle.arrays import Array
 
 _FILE_CACHE_BYTES = 500_000_000

@@ -6,7 +6,9 @@ from itertools import accumulate
 
 from slidedb.errors import MalformedBoardError
 
-Rows = Sequence[Sequence[str]]  # a run-together row stays a string: its words are its characters
+WordRows = Sequence[
+    Sequence[str]
+]  # a run-together row stays a string: its words are its characters
 
 MAX_TEXT = 1 << 20
 MAX_NESTING = 4
@@ -54,7 +56,7 @@ def is_rule(line: str) -> bool:
     return bool(_RULE.fullmatch(line)) and line.strip(" \t,") not in BLANKS
 
 
-def split_rows(lines: list[str]) -> Rows:
+def split_rows(lines: list[str]) -> WordRows:
     """The words of each row. A board that does not mark its rows comes back as a single row."""
     text = _QUOTED.sub(lambda quoted: quoted[2].strip(" ") or "_", "\n".join(lines))
     if "[" in text or "]" in text:
@@ -122,7 +124,7 @@ def _drop_padding(rows: list[list[str]]) -> list[list[str]]:
     return rows
 
 
-def _spread(words: list[str]) -> Rows:
+def _spread(words: list[str]) -> WordRows:
     """Take run-together words apart: `867254301` is a board, and `867 254 301` three rows."""
     if len(words) == 1:
         return [re.sub(r"^(\d{3,}+)\.0$", r"\1", words[0])]

@@ -7,21 +7,21 @@ from typing import Literal
 
 import numpy as np
 
-from slidedb.analysis.chances import binomial_chance
-from slidedb.analysis.fairness import Comparison, Evidence, cell_name, distinct
-from slidedb.analysis.report import Report
-from slidedb.analysis.space import complete_table
+from slidedb.analysis.audit.chances import binomial_chance
+from slidedb.analysis.audit.fairness import Comparison, Evidence, cell_name, distinct
+from slidedb.analysis.printable import Printable
+from slidedb.analysis.whole_space import complete_table
 from slidedb.dataset.catalog import Catalog
-from slidedb.dataset.memory import MAX_MEMORY_CELLS
+from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
 from slidedb.errors import InputError, SlideDBError
 from slidedb.puzzle.arrays import Array, blanks, islands, stack, unstack
 from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
 from slidedb.puzzle.moves import Metric
 from slidedb.puzzle.parity import island, row_parity
-from slidedb.puzzle.rules import Puzzle
 
-Verdict = Literal["broken", "biased", "fair", "too_few"]
+AuditVerdict = Literal["broken", "biased", "fair", "too_few"]
 Dealt = tuple[int, tuple[Board, Puzzle] | SlideDBError]  # with its line
 
 _ENOUGH_BOARDS = 100
@@ -31,10 +31,10 @@ _BATCH_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
-class Audit(Report):
+class Audit(Printable):
     """The findings on a deal. `size`, `goal` and `metric` are None if no entry was a board."""
 
-    verdict: Verdict
+    verdict: AuditVerdict
     cause: str | None
     """The likely reason for any verdict but `fair`."""
     boards: int
@@ -104,7 +104,7 @@ def audit_deal(entries: Iterable[Dealt], catalog: Catalog) -> Audit:
         for line, board in zip(lines[shown], unstack(boards[shown], size), strict=True)
     ]
     fixed_blank = comparison.fixed_blank if comparison.count >= _ENOUGH_FOR_A_PATTERN else None
-    verdict: Verdict
+    verdict: AuditVerdict
     if deal.malformed or stray.any():
         causes = ["Some entries are not boards."] * bool(deal.malformed)
         causes += [_why_unreachable(boards, stray, goal)] if stray.any() else []

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from slidedb.dataset.manifest import Encoding, identity
-from slidedb.dataset.naming import Spec
+from slidedb.dataset.spec import Spec
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.definition import Puzzle
 from slidedb.search.rows import Rows, mask_type
 
 MOVE_COLUMNS = ["parent_move", "optimal_moves"]

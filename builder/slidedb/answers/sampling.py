@@ -9,12 +9,12 @@ from itertools import accumulate
 
 import numpy as np
 
-from slidedb.analysis.deals import uniform_boards
-from slidedb.dataset.table import Table
+from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.errors import BeyondDepthError, InputError
-from slidedb.machine import free_memory, require_room
 from slidedb.puzzle.arrays import Array, unstack
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.shuffles import uniform_boards
+from slidedb.runtime.machine import free_memory, require_room
 
 DistanceLike = int | str | range | tuple[int, int]
 SplitLike = str | Mapping[str, float]
@@ -34,7 +34,11 @@ def parse_distances(value: DistanceLike) -> range:
 
 
 def sample_states(
-    table: Table, n: int, source: np.random.PCG64, distances: range | None, per_distance: bool
+    table: DistanceTable,
+    n: int,
+    source: np.random.PCG64,
+    distances: range | None,
+    per_distance: bool,
 ) -> list[Board]:
     """The `n` states with the lowest lots, overall or at each distance.
 
@@ -106,7 +110,9 @@ def splitter(value: SplitLike) -> Callable[[Board], str]:
     return split_of
 
 
-def _checked_span(table: Table, n: int, distances: range | None, per_distance: bool) -> range:
+def _checked_span(
+    table: DistanceTable, n: int, distances: range | None, per_distance: bool
+) -> range:
     limit, deepest = table.depth_limit, len(table.layers) - 1
     if limit is not None and (distances is None or distances[-1] > limit):
         raise BeyondDepthError(

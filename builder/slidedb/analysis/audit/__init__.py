@@ -1,0 +1,1 @@
+"""Whether a shuffle is fair."""

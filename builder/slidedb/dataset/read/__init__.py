@@ -1,0 +1,1 @@
+"""Lookups and SQL, from checked bytes alone."""

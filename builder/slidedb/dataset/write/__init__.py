@@ -1,0 +1,1 @@
+"""Building a dataset, so that it appears whole or not at all."""
