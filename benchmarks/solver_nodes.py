@@ -62,7 +62,7 @@ def manhattan(board: Board) -> Run:
 
 def ours(board: Board) -> Run:
     start = time.process_time()
-    [outcome] = solve_boards([(board, GOAL)], threads=1)
+    [[outcome]] = solve_boards([(board, GOAL)], threads=1)
     return Run(outcome.lower_bound, outcome.nodes, time.process_time() - start)
 
 

@@ -129,9 +129,7 @@ def test_a_failure_names_its_board(fail, cause):
 
 
 def test_sql_has_the_macros_and_the_goal_and_writes_no_dataset(tmp_path, built, monkeypatch):
-    monkeypatch.setattr(
-        "slidedb.analysis.heuristic.estimators._SQL_RANKS", 400
-    )  # so it takes two queries
+    monkeypatch.setattr(estimators, "_SQL_RANKS", 400)  # so it takes two queries
     puzzle = {"size": "2x3", "goal": "1 2 3/5 4 0", "metric": "multi"}
     expected = slidedb.heuristic("manhattan", **puzzle)
     for where in ({"data": tmp_path}, {"dataset": built("2x3", metric="multi")}):

@@ -1,6 +1,7 @@
 """Twelve cells and beyond, against published counts, the verifier and the solver."""
 
 import random
+from itertools import chain
 
 import pytest
 
@@ -56,6 +57,7 @@ def test_the_solver_agrees_with_complete_tables(size, blank, built, monkeypatch)
     db = slidedb.open(built(size, plain.key([*tiles[:blank], 0, *tiles[blank:]])))
     sample = db.sample(60, seed=blank).to_pylist()
     tasks = [(slidedb.parse_board(row["board"], size), db.goal) for row in sample]
-    for row, outcome in zip(sample, optimal.solve_boards(tasks, all_paths=True), strict=True):
-        assert len(outcome.moves) == row["distance"]
+    outcomes = chain.from_iterable(optimal.solve_boards(tasks, listed_paths=10_000))
+    for row, outcome in zip(sample, outcomes, strict=True):
+        assert len(outcome.paths[0]) == row["distance"]
         assert outcome.paths == db.solve(row["board"], all_paths=True).paths

@@ -4,16 +4,16 @@ import random
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 
 import pytest
 
 import plain
 import published
-from slidedb.errors import InputError, MissingExtraError, UnreachableBoardError
+import slidedb
 from slidedb.puzzle.board import Board, Size
 from slidedb.solver import optimal
-from slidedb.solver.optimal import Outcome, solve_boards
+from slidedb.solver.optimal import Outcome
 
 FIFTEEN = Board(Size(4, 4), tuple(range(16)))
 KORF = {
@@ -25,12 +25,18 @@ KORF = {
 }
 
 
+def solve_boards(tasks, all_paths=False, **options):
+    options.setdefault("listed_paths", 10_000 if all_paths else None)
+    return chain.from_iterable(optimal.solve_boards(tasks, **options))
+
+
 @pytest.fixture(params=["conflicts", "tables", "switching"])
 def any_estimate(request, monkeypatch):
     """Each estimate alone, and a change from one to the other in mid-search."""
     head_starts = {"conflicts": (), "tables": ((49, 0),), "switching": ((49, 60),)}
     monkeypatch.setattr(optimal, "_HEAD_STARTS", head_starts[request.param])
     monkeypatch.setattr(optimal, "_SLICE_NODES", 997)
+    monkeypatch.setattr(optimal, "_ROUND_SECONDS", 0.002)
 
 
 def shuffled_goal(size, blank):
@@ -56,8 +62,8 @@ def optimal_paths(cells, cols, distances):
 
 def assert_solves(task, outcome, distance):
     board, goal = task
-    assert len(outcome.moves) == outcome.lower_bound == distance
-    assert plain.play(board.cells, board.size.cols, outcome.moves) == goal.cells
+    assert len(outcome.paths[0]) == outcome.lower_bound == distance
+    assert plain.play(board.cells, board.size.cols, outcome.paths[0]) == goal.cells
 
 
 @pytest.mark.parametrize(
@@ -93,8 +99,8 @@ def test_every_optimal_path_agrees_with_plain_search(rows, cols, blank, depth):
     outcomes = zip(solve_boards(tasks), solve_boards(tasks, all_paths=True), strict=True)
     for cells, (first, every) in zip(sample, outcomes, strict=True):
         paths = tuple(optimal_paths(cells, cols, distances))
-        assert first == Outcome(paths[0], distances[cells], first.nodes)
-        assert every == Outcome(paths[0], distances[cells], every.nodes, len(paths), paths)
+        assert first == Outcome(paths[:1], 1, distances[cells], first.nodes)
+        assert every == Outcome(paths, len(paths), distances[cells], every.nodes)
 
 
 @pytest.mark.parametrize(
@@ -128,18 +134,18 @@ def test_large_boards_near_their_goals_need_no_tables(monkeypatch):
         for cells in random.Random(2).sample(list(distances), 20):
             tasks.append((Board(goal.size, cells), goal))
             paths.append(next(optimal_paths(cells, cols, distances)))
-    assert [outcome.moves for outcome in solve_boards(tasks)] == paths
+    assert [outcome.paths[0] for outcome in solve_boards(tasks)] == paths
 
 
-@pytest.mark.parametrize("max_paths", [0, 1, 7])
+@pytest.mark.parametrize("max_paths", [1, 7])
 def test_max_paths_cuts_the_list_and_not_the_count(max_paths):
     goal = shuffled_goal(Size(3, 3), 2)
     distances = plain.search(goal.cells, 3, "single", None)
     cells = next(reversed(distances))
     paths = tuple(optimal_paths(cells, 3, distances))
     assert len(paths) > max_paths
-    [outcome] = solve_boards([(Board(goal.size, cells), goal)], all_paths=True, max_paths=max_paths)
-    assert outcome == Outcome(paths[0], 31, outcome.nodes, len(paths), paths[:max_paths])
+    [outcome] = solve_boards([(Board(goal.size, cells), goal)], listed_paths=max_paths)
+    assert outcome == Outcome(paths[:max_paths], len(paths), 31, outcome.nodes)
 
 
 def test_threads_do_not_change_the_outcomes():
@@ -154,9 +160,9 @@ def test_running_out_of_time_gives_a_proven_bound(all_paths):
     hard, distance = KORF[88]
     tasks = [(hard, FIFTEEN), (FIFTEEN, FIFTEEN)]
     late, solved = solve_boards(tasks, timeout=0, all_paths=all_paths)
-    assert (late.moves, late.solutions, late.paths) == (None, None, None)
+    assert (late.solutions, late.paths) == (0, ())
     assert late.lower_bound in range(45, distance + 1, 2)
-    assert solved.moves == ()
+    assert solved.paths == ((),)
 
 
 def test_a_count_cut_short_is_not_reported(monkeypatch):
@@ -165,7 +171,7 @@ def test_a_count_cut_short_is_not_reported(monkeypatch):
     monkeypatch.setattr(optimal, "_SLICE_NODES", first.nodes)
     assert list(solve_boards([task], timeout=0)) == [first]
     [late] = solve_boards([task], timeout=0, all_paths=True)
-    assert late == Outcome(None, first.lower_bound, first.nodes)
+    assert late == Outcome((), 0, first.lower_bound, first.nodes)
 
 
 def endless_task():
@@ -192,32 +198,21 @@ def test_a_long_search_reports_its_rising_bound_to_the_calling_thread():
 def test_outcomes_come_when_ready_and_closing_stops_the_rest():
     threads_before = threading.active_count()
     outcomes = solve_boards([(FIFTEEN, FIFTEEN), endless_task(), endless_task()], threads=2)
-    assert [outcome.moves for outcome in islice(outcomes, 1)] == [()]
-    outcomes.close()
+    assert [outcome.paths[0] for outcome in islice(outcomes, 1)] == [()]
+    del outcomes
     assert threading.active_count() == threads_before
 
 
-def test_an_unreachable_board_is_refused():
-    with pytest.raises(UnreachableBoardError):
-        solve_boards([(Board(FIFTEEN.size, (0, 2, 1, *range(3, 16))), FIFTEEN)])
-
-
 @pytest.mark.parametrize(
-    ("task", "options", "message"),
-    [
-        ((shuffled_goal(Size(10, 11), 0),) * 2, {}, "at most 100"),
-        ((shuffled_goal(Size(2, 8), 0), FIFTEEN), {}, "2x8 board cannot reach a 4x4 goal"),
-        ((FIFTEEN, FIFTEEN), {"timeout": float("nan")}, "timeout"),
-        ((FIFTEEN, FIFTEEN), {"max_paths": -1}, "max_paths"),
-        ((FIFTEEN, FIFTEEN), {"threads": 0}, "threads"),
-    ],
+    ("size", "options", "message"),
+    [("10x11", {}, "the limit is 100 cells"), ("4x4", {"timeout": float("nan")}, "timeout")],
 )
-def test_bad_input_is_refused(task, options, message):
-    with pytest.raises(InputError, match=message):
-        solve_boards([task], **options)
+def test_bad_input_is_refused(size, options, message):
+    with pytest.raises(slidedb.InputError, match=message):
+        slidedb.solve(slidedb.shuffle(size, seed=1), **options)
 
 
 def test_without_numba_the_error_gives_the_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "numba", None)
-    with pytest.raises(MissingExtraError, match="pip install numba"):
-        solve_boards([(FIFTEEN, FIFTEEN)])
+    with pytest.raises(slidedb.MissingExtraError, match="pip install numba"):
+        slidedb.solve(FIFTEEN, "first")

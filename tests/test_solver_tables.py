@@ -12,7 +12,6 @@ import pytest
 import plain
 from slidedb.errors import NoRoomError
 from slidedb.puzzle.board import Board, Size
-from slidedb.runtime.progress import silent
 from slidedb.solver import databases as tables
 from slidedb.solver import optimal
 from slidedb.solver.patterns import Pattern, views
@@ -38,7 +37,7 @@ endless = task(8, 8, (0, *range(61, 0, -1), 62, 63))
 def folder(tmp_path, monkeypatch):
     """An empty cache, and no tables in memory."""
     monkeypatch.setenv("SLIDEDB_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(tables, "_in_memory", {})
+    tables._in_memory.clear()
     return tmp_path / "cache"
 
 
@@ -90,7 +89,7 @@ def test_a_table_equals_its_plain_twin(pattern):
     expected = np.full(cells ** len(pattern.homes), 255)
     for places, moves in plain_table(pattern).items():
         expected[sum(place * cells**tile for tile, place in enumerate(places))] = moves
-    assert np.array_equal(tables.build_table(pattern, silent), expected)
+    assert np.array_equal(tables.build_table(pattern, id), expected)
 
 
 @pytest.mark.parametrize("size", [Size(2, 2), Size(5, 3), Size(4, 4), Size(5, 5), Size(7, 7)])
@@ -139,7 +138,7 @@ def test_a_full_disk_leaves_no_file_and_stops_nothing(folder, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full)
     content, _ = fetch()
-    assert content == b"".join(tables.build_table(each, silent).tobytes() for each in PATTERNS)
+    assert content == b"".join(tables.build_table(each, id).tobytes() for each in PATTERNS)
     assert list(folder.iterdir()) == []
 
 
@@ -164,9 +163,9 @@ def test_the_timeout_leaves_out_the_building_of_tables(folder, monkeypatch):
         Board(Size(3, 3), plain.cells_of("867254301")),
         Board(Size(3, 3), plain.cells_of("123456780")),
     )
-    [outcome] = optimal.solve_boards([task], timeout=1)
+    [[outcome]] = optimal.solve_boards([task], timeout=1)
     assert clock[0] > 0
-    assert len(outcome.moves) == 31
+    assert len(outcome.paths[0]) == 31
 
 
 def start(script):
@@ -184,28 +183,30 @@ def run(script):
     return output.strip()
 
 
-def test_kernels_are_loaded_without_numba_and_recompiled_if_damaged(folder):
-    script = "print(next(solve_boards([easy])).moves, 'numba' in sys.modules)"
-    assert run(script) == "('L',) True"
-    assert run(script) == "('L',) False"
-    [kernel] = folder.glob("descend-*")
+SOLVE_WITH_TABLES = """
+from slidedb.solver import optimal
+optimal._HEAD_STARTS = ((9, 0),)
+print(next(solve_boards([task(3, 3, (1, 2, 5, 3, 4, 0, 6, 7, 8))]))[0].paths[0])
+"""
+
+
+def test_kernels_are_cached_and_a_damaged_cache_stops_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert run(SOLVE_WITH_TABLES) == "('U', 'L', 'L')"
+    [kernel] = tmp_path.glob("*/kernels.descend-*.nbc")
     kernel.write_bytes(kernel.read_bytes()[:-50])
-    assert run(script) == "('L',) True"
+    assert run(SOLVE_WITH_TABLES) == "('U', 'L', 'L')"
 
 
 def test_an_unwritable_cache_does_not_stop_a_solve(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("SLIDEDB_CACHE", str(tmp_path / "file" / "cache"))
-    script = """
-from slidedb.solver import optimal
-optimal._HEAD_STARTS = ((9, 0),)
-print(next(solve_boards([task(3, 3, (1, 2, 5, 3, 4, 0, 6, 7, 8))])).moves)
-"""
-    assert run(script) == "('U', 'L', 'L')"
+    nowhere_to_write = "from numba.core import caching; caching.CacheImpl._locator_classes = []"
+    assert run(nowhere_to_write + SOLVE_WITH_TABLES) == "('U', 'L', 'L')"
 
 
 def test_a_search_left_open_does_not_hold_up_the_exit():
-    assert run("left = solve_boards([easy, endless]); print(next(left).moves)") == "('L',)"
+    assert run("left = solve_boards([easy, endless]); print(next(left)[0].paths[0])") == "('L',)"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

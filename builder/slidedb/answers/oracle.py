@@ -130,23 +130,22 @@ class Oracle:
     ) -> Generator[Found | SlideDBError, None, None]:
         from slidedb.solver.optimal import solve_boards
 
+        rounds = solve_boards(
+            [(board, puzzle.goal) for board, puzzle in questions],
+            timeout=self._timeout,
+            listed_paths=MAX_LISTED_PATHS if all_paths else None,
+            progress=self._progress,
+        )
         try:
-            outcomes = solve_boards(
-                [(board, puzzle.goal) for board, puzzle in questions],
-                timeout=self._timeout,
-                all_paths=all_paths,
-                max_paths=MAX_LISTED_PATHS,
-                progress=self._progress,
-            )
+            for outcome in (outcome for finished in rounds for outcome in finished):
+                if not outcome.paths:
+                    yield SolveTimeoutError(outcome.lower_bound)
+                elif all_paths:
+                    yield Found(outcome.paths[0], outcome.solutions, outcome.paths)
+                else:
+                    yield Found(outcome.paths[0])
         except MissingExtraError as error:
             yield from [error] * len(questions)
-            return
-        with closing(outcomes):
-            for outcome in outcomes:
-                if outcome.moves is None:
-                    yield SolveTimeoutError(outcome.lower_bound)
-                else:
-                    yield Found(outcome.moves, outcome.solutions, outcome.paths)
 
 
 def beyond_depth(table: DistanceTable) -> BeyondDepthError:

@@ -41,4 +41,4 @@ class Workers:
         """All the results. A lone item runs on the calling thread, which saves a hand-over."""
         listed = list(items)
         inline = self.count == 1 or len(listed) == 1
-        return list((map if inline else self.map)(task, listed))
+        return list((map if inline else self._pool.map)(task, listed))

@@ -37,9 +37,9 @@ class PatternIndex:
 def pattern_databases(
     size: Size, blank: int, threads: int, progress: Progress
 ) -> tuple[PatternIndex, Array]:
-    """The lookup and the joined tables for goals with this blank cell."""
-    lookup = _lookup(size, blank)
-    return lookup, joined_tables(lookup.patterns, threads, progress)
+    """The index and the joined tables for goals with this blank cell."""
+    index = _index(size, blank)
+    return index, joined_tables(index.patterns, threads, progress)
 
 
 def linear_conflict(size: Size, homes: list[int], blank: int) -> int:
@@ -62,7 +62,7 @@ def linear_conflict(size: Size, homes: list[int], blank: int) -> int:
 
 
 @lru_cache(maxsize=256)
-def _lookup(size: Size, blank: int) -> PatternIndex:
+def _index(size: Size, blank: int) -> PatternIndex:
     chosen = views(size, blank)
     # Sorted, so that goals which mirror each other share one copy of the tables.
     patterns = tuple(sorted({pattern for view in chosen for pattern in view.patterns}, key=repr))

@@ -1,101 +1,126 @@
-"""Proven shortest paths for boards that have no table of distances."""
+"""Proven shortest paths for boards that have no table of distances.
+
+The work goes in short rounds on all cores. Between rounds the calling thread hands over what is
+finished and fetches pattern databases, so nothing runs once the caller stops asking.
+"""
 
 import math
 import time
-from collections.abc import Generator, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from slidedb.errors import InputError, UnreachableBoardError
+from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.parity import island
-from slidedb.runtime.machine import thread_count
 from slidedb.runtime.progress import Progress, silent
-from slidedb.solver import kernels
-from slidedb.solver.bounds import pattern_databases
-from slidedb.solver.crew import in_order
-from slidedb.solver.ida import Search
-from slidedb.solver.native import prepare
+from slidedb.runtime.threads import Workers
+from slidedb.solver.bounds import PatternIndex, pattern_databases
+from slidedb.solver.ida import DeepeningSearch
 
 MAX_SOLVER_CELLS = 100
 
-_SLICE_NODES = 200_000  # between looks at the clock and at Ctrl-C
+_ROUND_SECONDS = 0.25
+_SLICE_NODES = 200_000  # between looks at the clock
 # Up to so many cells, linear conflicts get so many nodes before pattern databases take over.
 # The larger the board, the less these gain. Past the last size they are not used.
 _HEAD_STARTS = ((16, 50_000), (25, 2_000_000), (49, 20_000_000))
+
+_Databases = dict[tuple[Size, int], tuple[PatternIndex, Array]]  # by size and the goal's blank
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What the search of one board proved."""
 
-    moves: tuple[str, ...] | None
-    """The first optimal path in the order U, D, L, R. None if time ran out."""
+    paths: tuple[tuple[str, ...], ...]
+    """The first optimal paths in the order U, D, L, R. Empty if time ran out."""
+    solutions: int
+    """The optimal paths met, which with `listed_paths` is all of them."""
     lower_bound: int
-    """No path is shorter. It equals `len(moves)` when solved."""
+    """No path is shorter."""
     nodes: int
-    solutions: int | None = None
-    """With `all_paths`: the exact number of optimal paths."""
-    paths: tuple[tuple[str, ...], ...] | None = None
-    """With `all_paths`: the first `max_paths` of them."""
 
 
 def solve_boards(
     tasks: Sequence[tuple[Board, Board]],
     *,
     timeout: float | None = None,
-    all_paths: bool = False,
-    max_paths: int = 10_000,
+    listed_paths: int | None = None,
     threads: int | None = None,
     progress: Progress = silent,
-) -> Generator[Outcome, None, None]:
-    """Solve each (board, goal) in the single metric, and yield the outcomes in order.
+) -> Iterator[list[Outcome]]:
+    """Solve each reachable (board, goal) in the single metric, and yield the outcomes in order.
 
     `timeout` is the seconds of search for each board, without compiling and building tables.
-    Closing the generator stops all work. InputError, UnreachableBoardError and MissingExtraError
-    are raised by this call, before any search.
+    With `listed_paths`, all optimal paths are counted, and that many are kept.
     """
-    workers = thread_count(threads)
-    if timeout is not None and not timeout >= 0:
-        raise InputError(f"the timeout must be at least 0 seconds, not {timeout}")
-    if max_paths < 0:
-        raise InputError(f"max_paths must be at least 0, not {max_paths}")
-    for board, goal in tasks:
-        _check(board, goal)
-    if tasks:
-        prepare(kernels.descend, kernels.expand_layer)  # here, where Ctrl-C can interrupt it
-
-    def solve(task: tuple[Board, Board], report: Progress) -> Outcome:
-        board, goal = task
-        search = Search(board, goal, all_paths, max_paths)
-        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        switch_at = _nodes_before_tables(goal.size)
-        while not search.solved:
-            if search.nodes >= switch_at:
-                paused = time.monotonic()
-                search.use_tables(*pattern_databases(goal.size, goal.blank, workers, report))
-                deadline += time.monotonic() - paused
-                switch_at = math.inf
-            search.advance(int(min(_SLICE_NODES, switch_at - search.nodes)))
-            if not search.solved and time.monotonic() >= deadline:
-                return Outcome(None, search.bound, search.nodes)
-            report(f"Searching, at least {search.bound} moves", search.nodes, None)
-        every = (search.solutions, tuple(search.paths[:max_paths])) if all_paths else (None, None)
-        return Outcome(search.paths[0], search.bound, search.nodes, *every)
-
-    return in_order(solve, tasks, workers, progress)
+    seconds = math.inf if timeout is None else timeout
+    unreported = deque(_Job(board, goal, listed_paths, seconds) for board, goal in tasks)
+    waiting, databases = unreported.copy(), _Databases()
+    with Workers(threads) as workers:
+        while unreported:
+            paused = _round(waiting, databases, workers)
+            waiting.extendleft(reversed(paused))
+            finished = []
+            while unreported and (outcome := unreported[0].outcome):
+                finished.append(outcome)
+                unreported.popleft()
+            if finished:
+                yield finished
+            for job in paused:
+                if job.wants_tables and job.tables not in databases:
+                    databases[job.tables] = pattern_databases(*job.tables, workers.count, progress)
+            if paused:
+                search = paused[0].search
+                progress(f"Searching, at least {search.bound} moves", search.nodes, None)
 
 
-def _nodes_before_tables(size: Size) -> float:
-    return next((nodes for cells, nodes in _HEAD_STARTS if size.cells <= cells), math.inf)
+class _Job:
+    """One board's search, with the time that it has left."""
+
+    def __init__(self, board: Board, goal: Board, listed_paths: int | None, seconds: float) -> None:
+        self.search = DeepeningSearch(board, goal, listed_paths)
+        self.outcome: Outcome | None = None
+        self.tables = goal.size, goal.blank
+        self._seconds = seconds
+        head_starts = (nodes for cells, nodes in _HEAD_STARTS if goal.size.cells <= cells)
+        self._switch_at = next(head_starts, math.inf)
+
+    @property
+    def wants_tables(self) -> bool:
+        return not self.search.solved and self.search.nodes >= self._switch_at
+
+    def run(self, until: float, databases: _Databases) -> None:
+        """Search until there is an outcome, the round ends, or tables have to be fetched."""
+        search = self.search
+        while not self.outcome and (start := time.monotonic()) < until:
+            if self.wants_tables:
+                if self.tables not in databases:
+                    return
+                search.use_tables(*databases[self.tables])
+                self._switch_at = math.inf
+            search.advance(int(min(_SLICE_NODES, self._switch_at - search.nodes)))
+            self._seconds -= time.monotonic() - start
+            if search.solved:
+                paths = tuple(search.paths)
+                self.outcome = Outcome(paths, search.solutions, search.bound, search.nodes)
+            elif self._seconds <= 0:
+                self.outcome = Outcome((), 0, search.bound, search.nodes)
 
 
-def _check(board: Board, goal: Board) -> None:
-    if board.size != goal.size:
-        raise InputError(f"a {board.size} board cannot reach a {goal.size} goal")
-    if board.size.cells > MAX_SOLVER_CELLS:
-        raise InputError(
-            f"a {board.size} board has {board.size.cells} cells, "
-            f"and the solver takes at most {MAX_SOLVER_CELLS}"
-        )
-    if island(board) != island(goal):
-        raise UnreachableBoardError(f"no moves lead from {board} to {goal}")
+def _round(waiting: deque[_Job], databases: _Databases, workers: Workers) -> list[_Job]:
+    """Run the first jobs for a while, and return those that were begun and not finished."""
+    until = time.monotonic() + _ROUND_SECONDS
+    begun: list[_Job] = []
+
+    def work(_thread: int) -> None:
+        while time.monotonic() < until:
+            try:
+                job = waiting.popleft()
+            except IndexError:
+                return
+            begun.append(job)
+            job.run(until, databases)
+
+    workers.run(work, range(min(workers.count, len(waiting))))
+    return [job for job in begun if not job.outcome]
