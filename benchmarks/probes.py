@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the plain twin
@@ -26,6 +27,18 @@ def lookups(size: str) -> dict[str, float]:
     start = time.perf_counter()
     slidedb.open(size).distances(boards)
     return {"seconds": time.perf_counter() - start}
+
+
+def repeated_solve() -> dict[str, float]:
+    from timeit import repeat
+
+    import slidedb
+
+    calls = {"db.solve": slidedb.open("3x3").solve, "slidedb.solve": slidedb.solve}
+    return {
+        name: min(repeat(partial(call, "123456078"), number=1000, repeat=3))
+        for name, call in calls.items()
+    }
 
 
 def pattern_databases() -> dict[str, float]:

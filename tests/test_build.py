@@ -12,9 +12,9 @@ import plain
 import slidedb
 from shell import files, run
 from slidedb.dataset import spec
-from slidedb.dataset.write import build
+from slidedb.dataset.write import builder as build
 from slidedb.runtime import machine
-from slidedb.search import plan, sparse
+from slidedb.search import assemble, plan, sparse
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_what_cannot_fit_is_refused_with_the_numbers(tmp_path, monkeypatch):
         slidedb.build("3x4", data=tmp_path)
     with pytest.raises(slidedb.NoRoomError, match=r"43,589,145,600 states.*GB of memory"):
         slidedb.count("2x7")
-    with pytest.raises(slidedb.NoRoomError, match=r"to depth 26 .* Try --max-depth \d+"):
+    with pytest.raises(slidedb.NoRoomError, match=r"to depth 26 .* Try `max_depth=\d+"):
         slidedb.build("4x4", max_depth=26, data=tmp_path)
     monkeypatch.setattr(build, "free_disk", lambda path: 1000)
     with pytest.raises(slidedb.NoRoomError, match=r"MB of disk, and 1\.0 kB is free"):
@@ -203,3 +203,22 @@ def test_other_tools_read_the_same_values(encoding, read, tmp_path):
             (rows, cols), metric=metric, max_depth=depth, encoding=encoding, data=tmp_path
         )
         assert read(db.path / "states") == plain.rows(db.goal.cells, cols, metric, depth)
+
+
+@pytest.mark.parametrize("metric", ["single", "multi"])
+def test_a_complete_build_of_several_parts(metric, monkeypatch, tmp_path):
+    whole = slidedb.build("2x5", metric=metric, encoding="compact", data=tmp_path / "whole")
+    monkeypatch.setattr(assemble, "GROUP_ROWS", 2 * 181_440)
+    monkeypatch.setattr(assemble, "PART_ROWS", 4 * 181_440)
+    db = slidedb.build("2x5", metric=metric, encoding="compact", data=tmp_path / "parts")
+    assert len(list((db.path / "states").iterdir())) == 3
+    assert slidedb.verify(db).faults == ()
+    rows = pq.read_table(db.path / "states")
+    assert rows == pq.read_table(whole.path / "states")
+    some = rows.take(list(range(0, len(rows), 997)))
+    assert db.distances(some["board"]).tolist() == some["distance"].to_pylist()
+    assert (
+        slidedb.solve_table(some["board"], dataset=db)["distance"].to_pylist()
+        == some["distance"].to_pylist()
+    )
+    assert db.sample(20, seed=1) == whole.sample(20, seed=1)

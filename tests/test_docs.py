@@ -60,7 +60,7 @@ def test_every_command_and_option_is_documented():
     for name, command in typer.main.get_command(app).commands.items():
         assert f"| `{name}" in text
         for option in (option for parameter in command.params for option in parameter.opts):
-            assert not option.startswith("-") or option in text
+            assert not option.startswith("-") or re.search(rf"`{option}[` ]", text), option
 
 
 def test_every_public_name_is_documented():

@@ -104,7 +104,7 @@ def test_a_solution_is_an_answer():
 def test_a_reversed_answer_is_pointed_out_and_stays_wrong():
     grade = slidedb.grade("123456078", "left left")
     assert (grade.verdict, grade.correct, grade.works_reversed) == ("illegal", False, True)
-    assert "--moves tile" in grade.note
+    assert 'convention="tile"' in grade.note
     assert not slidedb.grade("123456078", "left").works_reversed
 
 

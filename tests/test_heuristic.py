@@ -8,6 +8,7 @@ import pytest
 import plain
 import slidedb
 from shell import files, records, run
+from slidedb.analysis.heuristic import estimators
 from slidedb.puzzle.estimates import BUILT_IN
 
 GOAL = (1, 2, 3, 4, 5, 6, 7, 8, 0)

@@ -4,7 +4,6 @@ import os
 import random
 import sys
 from contextlib import suppress
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plain
-from slidedb.cli.inputs import read_entries
+import slidedb
 from slidedb.errors import InputError
 from slidedb.notation.one_board import parse_board
 from slidedb.puzzle.board import Size
@@ -37,18 +36,15 @@ def entries(content, size=None):
     with pytest.MonkeyPatch.context() as patch:
         data = content.encode() if isinstance(content, str) else content
         patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-        return list(read_entries("-", size))
+        return slidedb.read_boards("-", size=size).to_pylist()
 
 
 def boards(content, size=None):
     """Each entry as a printed board, or as its line number if it is bad."""
-    found = []
-    for entry in entries(content, size):
-        found.append(entry.line)
-        with suppress(InputError):
-            if not entry.error:
-                found[-1] = str(parse_board(entry.board, entry.fields.get("size", size)))
-    return found
+    return [
+        row["line"] if row["error"] else str(parse_board(row["board"], row["size"]))
+        for row in entries(content, size)
+    ]
 
 
 FILES = [
@@ -156,9 +152,8 @@ def test_a_long_json_list_of_tiles_is_one_board():
 
 def test_columns_become_fields_or_pass_through():
     first, second = entries(f"ID,Board,GOAL,size,Moves,ID\n7,{A},first,,,8\n,{B},,3,R D,")
-    assert (first.line, first.fields) == (2, {"goal": "first", "moves": ""})
-    assert first.extra == {"ID": "7", "Moves": "", "ID_2": "8"}
-    assert second.fields == {"size": "3", "moves": "R D"}
+    assert (first["line"], first["goal"], second["goal"]) == (2, "first", None)
+    assert list(first.items())[-3:] == [("ID", "7"), ("Moves", ""), ("ID_2", "8")]
 
 
 def test_named_cells_give_the_shape():
@@ -168,7 +163,7 @@ def test_named_cells_give_the_shape():
 def test_a_captioned_goal_is_no_board_of_its_own():
     for text in (f"Start:\n{grid(A)}\nGoal:\n{grid(B)}", f"Goal: {B}\nStart: {A}"):
         (entry,) = entries(text)
-        assert (str(parse_board(entry.board)), str(parse_board(entry.fields["goal"]))) == (A, B)
+        assert (entry["board"], entry["goal"]) == ("867254301", "first")
 
 
 def test_a_part_file_explains_itself_even_through_a_pipe(monkeypatch):
@@ -180,18 +175,18 @@ def test_a_part_file_explains_itself_even_through_a_pipe(monkeypatch):
         pq.write_table(table.replace_schema_metadata(metadata), pipe)
     with os.fdopen(reading) as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
-        found = list(read_entries("-", None))
-    assert [entry.board for entry in found] == table["board"].to_pylist()
-    assert (found[4].line, found[4].fields) == (5, stated)
-    assert list(found[4].extra) == ["rank", "distance", "parent_move", "optimal_moves"]
+        found = slidedb.read_boards("-")
+    assert found["board"] == table["board"]
+    assert found.to_pylist()[4].items() >= (stated | {"goal": "last", "line": 5}).items()
+    assert found.column_names[-4:] == ["rank", "distance", "parent_move", "optimal_moves"]
 
 
 @pytest.mark.parametrize("head", ["", "board,n\n"])
 def test_lines_are_streamed(head, monkeypatch):
-    source = io.BytesIO((head + f"{A}\n" * 100_000).encode())
+    source = io.BytesIO((head + f"{A}\n" * 300_000).encode())
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
-    assert len(list(islice(read_entries("-", None), 10))) == 10
-    assert source.tell() < 300_000
+    assert len(next(slidedb.check_table("-", stream=True))) > 1000
+    assert source.tell() < 1_500_000
 
 
 @pytest.mark.parametrize(
@@ -212,11 +207,29 @@ def test_unreadable_files(content, message):
 def test_missing_files(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
         with pytest.raises(InputError, match=path.name):
-            list(read_entries(str(path), None))
+            slidedb.read_boards(path)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.sampled_from(FILES), st.integers(0, 80), st.text('0123 \n,|"[]{}#:\0x', max_size=6))
 def test_damage_raises_only_our_errors(text, at, junk):
     with suppress(InputError):
-        assert all(entry.line > 0 for entry in entries(text[:at] + junk + text[at + 1 :]))
+        assert all(entry["line"] > 0 for entry in entries(text[:at] + junk + text[at + 1 :]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("plain_rows", [0, 20_000])
+def test_a_name_keeps_its_accents_wherever_it_first_comes(encoding, plain_rows):
+    text = "name,board\n" + f"Ann,{A}\n" * plain_rows + f"José Müller,{B}\n"
+    assert entries(text.encode(encoding))[-1]["name"] == "José Müller"
+
+
+@pytest.mark.parametrize("name", ["Иван", "É", "─│┌", "×", "😀"])
+def test_sound_utf_8_is_never_taken_for_windows_1252(name):
+    assert entries(f"name,board\n{name},{A}\nRenée,{B}\n")[0]["name"] == name
+
+
+def test_a_character_may_straddle_two_blocks():
+    for pad in range(3):
+        found = entries(f"name,board\n{'x' * pad},{A}\n" + f"{'李' * 999},{B}\n" * 100)
+        assert {row["name"] for row in found[1:]} == {"李" * 999}

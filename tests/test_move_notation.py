@@ -52,7 +52,7 @@ def test_refusals(value):
 
 def test_letters_are_ambiguous_among_tile_numbers():
     assert parse_moves("7 8", "tile") == parse_moves("7 8", "number") == ("7", "8")
-    with pytest.raises(MalformedMovesError, match="--moves"):
+    with pytest.raises(MalformedMovesError, match="convention="):
         parse_moves("R D", "number")
 
 

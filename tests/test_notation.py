@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -10,12 +11,11 @@ from slidedb.errors import InputError, MalformedBoardError
 from slidedb.notation.one_board import (
     parse_board,
     parse_board_and_goal,
-    parse_convention,
     parse_goal,
-    parse_metric,
     parse_size,
     split_arguments,
 )
+from slidedb.notation.settings import Settings
 from slidedb.puzzle.board import Board, Size
 
 HARD = "8 6 7/2 5 4/3 0 1"
@@ -118,10 +118,10 @@ def test_readings(text, size, expected):
 @pytest.mark.parametrize(
     ("value", "size", "message"),
     [
-        ("12305674", None, "could be 2x4 or 4x2: pass --size"),
-        ("12345678", None, "2x4 or 4x2, or a 3x3 may have lost its leading 0.*--size"),
+        ("12305674", None, "could be 2x4 or 4x2: pass `size=`"),
+        ("12345678", None, "2x4 or 4x2, or a 3x3 may have lost its leading 0.*`size=`"),
         ("12345678", "3x3", "the blank is missing"),
-        ("987654321", None, "9 may be the blank of a 3x3, or a 2x5 may have lost.*--size"),
+        ("987654321", None, "9 may be the blank of a 3x3, or a 2x5 may have lost.*`size=`"),
         ("1 2 3/4 5 5/7 8 0", None, "5 appears twice and 6 is missing"),
         ("1 2 3/4 5/6 7 8 0", None, "row 2 is short"),
         ("1 2 3\n4  5\n6 7 8", None, "row 2 is short"),
@@ -173,7 +173,12 @@ near_misses = st.text("0123456789abx_-.,;/|[]'# \t\n:", max_size=40)
 @quick
 @given(near_misses | st.recursive(scalars, st.lists, max_leaves=8))
 def test_junk_raises_only_our_errors(value):
-    for parse in (parse_board, parse_size, parse_metric, lambda goal: parse_goal(goal, None)):
+    for parse in (
+        parse_board,
+        parse_size,
+        lambda metric: Settings.of(metric=metric),
+        lambda goal: parse_goal(goal, None),
+    ):
         with suppress(InputError):
             parse(value)
     try:
@@ -212,11 +217,11 @@ def test_board_and_goal_settle_each_other():
 
 
 def test_choices():
-    assert (parse_metric("Multi "), parse_convention("TILE")) == ("multi", "tile")
+    assert astuple(Settings.of(None, None, "Multi ", "TILE"))[2:] == ("multi", "tile")
     with pytest.raises(InputError, match="single, multi"):
-        parse_metric("double")
+        Settings.of(metric="double")
     with pytest.raises(InputError, match="blank, tile, number"):
-        parse_convention(None)
+        Settings.of(convention=None)
 
 
 @pytest.mark.parametrize(

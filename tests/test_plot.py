@@ -8,8 +8,8 @@ import published
 import slidedb
 from shell import files, run
 from slidedb.analysis import walks
-from slidedb.api.arguments import parse_puzzle
 from slidedb.dataset.read.memory import memory_table
+from slidedb.notation.settings import Settings
 
 pytest.importorskip("matplotlib")
 
@@ -49,7 +49,7 @@ def test_walks_reach_the_known_means():
 
 @pytest.mark.parametrize("metric", ["single", "multi"])
 def test_walks_match_their_twin_whether_exact_or_sampled(metric, monkeypatch):
-    table = memory_table(parse_puzzle(None, "2 0 1/3 4 5", metric))
+    table = memory_table(Settings.of(None, "2 0 1/3 4 5", metric).puzzle())
     for undoing in (False, True):
         expected = plain_means((2, 0, 1, 3, 4, 5), 3, metric, 15, undoing)
         assert list(walks.reach(table, 15, undoing).means) == pytest.approx(expected)
@@ -98,7 +98,7 @@ def test_an_audit_draws_every_board_and_needs_no_pyplot(size):
         (["histogram"], {"output": "a.gif"}, r"\.png or \.svg"),
         (["histogram"], {"output": "absent/a.png"}, "cannot write"),
         (["walk"], {"steps": 0}, "1 or more"),
-        (["audit"], {}, "result of an audit"),
+        (["audit"], {}, "result of `slidedb.audit"),
     ],
 )
 def test_bad_arguments(arguments, options, message):

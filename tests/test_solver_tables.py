@@ -225,4 +225,4 @@ list(solve_boards([{board}] * 3, progress=lambda *report: print(*report, flush=T
         finally:
             process.kill()
     assert errors.strip().endswith("KeyboardInterrupt")
-    assert all(path.stat().st_size < 16**6 for path in folder.iterdir())
+    assert all(path.stat().st_size < 16**6 for path in folder.glob("*"))

@@ -85,8 +85,8 @@ def test_numpy_values_and_boards_are_accepted(built):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"dataset": "other"}, "--dataset"),
-        ({"DataSet": "other"}, "--dataset"),
+        ({"dataset": "other"}, "dataset="),
+        ({"DataSet": "other"}, "dataset="),
         ({"sed": 1}, "no variable named 'sed'. It reads distance, n, seed"),
         ({"board": "1230"}, "no variable named 'board'"),
         ({"_puzzle": 1}, "no variable named"),

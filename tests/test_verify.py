@@ -3,7 +3,6 @@
 import hashlib
 import json
 import shutil
-from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -259,12 +258,14 @@ def test_junk_in_a_manifest_gives_only_our_errors(copied):
     fields = [*document, *document["parts"][0]]
 
     def opens_rightly_or_not_at_all():
-        for ask in (
-            lambda: slidedb.open(folder).distance("412503") == 5,
-            lambda: slidedb.verify(folder) is not None,
-        ):
-            with suppress(slidedb.SlideDBError):
-                assert ask()
+        try:
+            distance = slidedb.open(folder).distance("412503")
+        except slidedb.DatasetError as error:
+            refusal = str(error)
+        else:
+            assert distance == 5
+            return
+        assert "Upgrade" in refusal or slidedb.verify(folder).faults
 
     @settings(derandomize=True, deadline=None, max_examples=200, database=None)
     @given(st.sampled_from(fields), JUNK, st.integers(0, len(sound)), st.binary(max_size=3))

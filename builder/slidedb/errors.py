@@ -1,6 +1,8 @@
-"""Every error that slidedb raises on purpose."""
+"""Every error and warning that slidedb raises on purpose."""
 
 from pathlib import Path
+
+from slidedb.wording import build_advice
 
 
 class SlideDBError(Exception):
@@ -9,6 +11,10 @@ class SlideDBError(Exception):
 
 class InputError(SlideDBError, ValueError):
     """A size, goal, option or input file that cannot be used."""
+
+
+class InputWarning(UserWarning):
+    """A note on how input was read, where the reading may not be the one that was meant."""
 
 
 class MalformedBoardError(InputError):
@@ -47,7 +53,7 @@ class DamagedDatasetError(DatasetError):
         self.file, self.fault, self.rebuild = file, fault, rebuild
 
     def __str__(self) -> str:
-        return f"{self.file}: {self.fault}. Rebuild the dataset with: {self.rebuild}"
+        return f"{self.file}: {self.fault}. Rebuild the dataset with: {build_advice(self.rebuild)}"
 
 
 class QueryError(SlideDBError):
@@ -62,7 +68,11 @@ class MissingExtraError(SlideDBError, ImportError):
     """An optional package is needed and not installed."""
 
     def __init__(self, purpose: str, package: str, extra: str) -> None:
-        super().__init__(
+        super().__init__(purpose, package, extra)
+
+    def __str__(self) -> str:
+        purpose, package, extra = self.args
+        return (
             f"{purpose} needs {package}. Install it with `pip install {package}`, "
             f'or in a clone of slidedb with `pip install ".[{extra}]"`.'
         )

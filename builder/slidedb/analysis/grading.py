@@ -1,200 +1,159 @@
 """Grading answers: replay the moves, then compare them with the true distance."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Literal
+from collections.abc import Iterable
+from typing import get_args
 
 import numpy as np
+import pyarrow as pa
 
-from slidedb.answers.oracle import Oracle, places_by_puzzle
+from slidedb.analysis.grades import GradeVerdict
+from slidedb.answers.oracle import Oracle
+from slidedb.answers.questions import (
+    BOARD_FIELDS,
+    ERROR_FIELD,
+    MOVE_FIELDS,
+    Answers,
+    QuestionBatch,
+    Questions,
+)
 from slidedb.dataset.read.lookup import UNREACHABLE
-from slidedb.errors import IllegalMoveError, MalformedMovesError, SlideDBError
-from slidedb.notation.move_text import MovesLike, blank_move, parse_moves
-from slidedb.puzzle.arrays import stack
-from slidedb.puzzle.board import Board, Size
+from slidedb.errors import SlideDBError
+from slidedb.notation.board_columns import Column
+from slidedb.notation.move_columns import WrittenMoves, read_moves
+from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.definition import Puzzle
-from slidedb.puzzle.moves import DIRECTIONS, Convention, Metric, route
+from slidedb.puzzle.sequences import MoveLists, legal_start, move_of_code, play
+from slidedb.runtime.columns import from_numpy, from_texts
+from slidedb.wording import option
 
-GradeVerdict = Literal["optimal", "longer", "unsolved", "illegal", "unreadable", "impossible"]
-Answer = tuple[Board, Puzzle, MovesLike, Convention]
-
-
-@dataclass(frozen=True, slots=True)
-class Grade:
-    """The verdict on one answer. Moves are counted in `metric`."""
-
-    board: Board
-    goal: Board
-    metric: Metric
-    convention: Convention
-    verdict: GradeVerdict
-    correct: bool
-    length: int | None
-    """The number of moves. None unless the answer is a list of legal moves."""
-    distance: int | None
-    """The fewest moves possible. None for an unreachable board."""
-    first_wasted: int | None
-    """The first move, from 1, that is illegal or does not get nearer."""
-    works_reversed: bool
-    """Whether a wrong answer solves the board once every letter is read the other way."""
-    note: str | None
-
-
-@dataclass(frozen=True)
-class Accuracy:
-    """The answers to the boards at one distance, or for None to the unreachable ones."""
-
-    distance: int | None
-    answers: int
-    correct: int
-    optimal: int
-
-
-@dataclass(slots=True)
-class _Replay:
-    """What an answer does, before the distance is known."""
-
-    verdict: Literal["solved", "unsolved", "illegal", "unreadable", "no solution"]
-    length: int | None = None
-    trail: list[tuple[int, ...]] = field(default_factory=list)  # the board after each move
-    note: str | None = None
-
-
-def grade_answers(oracle: Oracle, answers: Sequence[Answer]) -> list[Grade | SlideDBError]:
-    """A grade for each answer, or the reason why its board's distance is unknown."""
-    grades: dict[int, Grade | SlideDBError] = {}
-    for puzzle, places in places_by_puzzle(answer[1] for answer in answers).items():
-        group = [answers[place] for place in places]
-        distances = oracle.distances(puzzle, stack([answer[0] for answer in group], puzzle.size))
-        replays = [
-            _replay(answer, distance if isinstance(distance, int) else 0)
-            for answer, distance in zip(group, distances, strict=True)
-        ]
-        sound = _sound_moves(oracle, puzzle, replays, distances)
-        for place, replay, distance, moves in zip(places, replays, distances, sound, strict=True):
-            if isinstance(distance, SlideDBError):
-                grades[place] = distance
-            elif isinstance(moves, SlideDBError):
-                grades[place] = moves
-            else:
-                grades[place] = _grade(answers[place], replay, distance, moves)
-    return [grades[place] for place in range(len(answers))]
-
-
-class AccuracyCounter:
-    """Sums up grades as they stream past."""
-
-    def __init__(self, grades: Iterable[Grade] = ()) -> None:
-        self._counts: Counter[tuple[int | None, bool, bool]] = Counter()
-        for grade in grades:
-            self.add(grade)
-
-    def add(self, grade: Grade) -> None:
-        self._counts[grade.distance, grade.correct, grade.verdict == "optimal"] += 1
-
-    def by_distance(self) -> list[Accuracy]:
-        rows = []
-        for at in sorted({key[0] for key in self._counts}, key=lambda at: (at is None, at)):
-            optimal = self._counts[at, True, True]
-            correct = optimal + self._counts[at, True, False]
-            rows.append(Accuracy(at, correct + self._counts[at, False, False], correct, optimal))
-        return rows
-
-
-def _replay(answer: Answer, keep: int) -> _Replay:
-    """Play the answer, keeping the first `keep` boards: no later move can be the first wasted."""
-    board, puzzle, written, convention = answer
-    try:
-        tokens = parse_moves(written, convention)
-    except MalformedMovesError as error:
-        return _Replay("unreadable", note=str(error))
-    if tokens is None:
-        return _Replay("no solution")
-    size, single = board.size, puzzle.metric == "single"
-    cells, blank, length = list(board.cells), board.blank, 0
-    trail: list[tuple[int, ...]] = []
-    by_letter = _single_steps(size, convention)
-    for token in tokens:
-        try:
-            visited = by_letter[blank].get(token) or _route(cells, size, token, convention)
-        except IllegalMoveError as error:
-            return _Replay("illegal", length, trail, f"move {length + 1}: {error}")
-        for cell in visited:
-            cells[blank], cells[cell], blank = cells[cell], 0, cell
-            if single or cell == visited[-1]:
-                length += 1
-                if length <= keep:
-                    trail.append(tuple(cells))
-    return _Replay("solved" if tuple(cells) == puzzle.goal.cells else "unsolved", length, trail)
-
-
-def _route(cells: list[int], size: Size, token: str, convention: Convention) -> tuple[int, ...]:
-    """The cells that the move takes the blank to."""
-    visited = route(size, cells.index(0), blank_move(cells, size, token, convention))
-    if not visited:
-        raise IllegalMoveError(f"there is no room for {token}")
-    return tuple(visited[1:])
-
-
-@lru_cache(maxsize=16)
-def _single_steps(size: Size, convention: Convention) -> list[dict[str, tuple[int, ...]]]:
-    """`_route` for each blank cell and plain letter, which nearly all answers consist of."""
-    moves = {letter: blank_move((), size, letter, convention) for letter in DIRECTIONS}
-    return [
-        {letter: (to[1],) for letter, move in moves.items() if (to := route(size, blank, move))}
-        for blank in range(size.cells)
+_VERDICTS = get_args(GradeVerdict)
+_SCHEMA = pa.schema(
+    [
+        *BOARD_FIELDS,
+        ("verdict", pa.string()),
+        ("correct", pa.bool_()),
+        ("length", pa.int64()),
+        ("distance", pa.int64()),
+        ("first_wasted", pa.int64()),
+        ("works_reversed", pa.bool_()),
+        ("note", pa.string()),
+        *MOVE_FIELDS,
+        ERROR_FIELD,
     ]
+)
+
+
+def grade_batch(oracle: Oracle, batch: QuestionBatch, moves: Column) -> Answers:
+    """A grade for each answer, or the reason why its board's distance is unknown."""
+    graded = (_grade(oracle, questions, moves) for questions in batch.groups)
+    return Answers.join([*batch.unread(_SCHEMA), *graded])
+
+
+class _Replay:
+    """What a list of moves does to each board. Moves are counted in the puzzle's metric."""
+
+    def __init__(self, puzzle: Puzzle, boards: Array, moves: MoveLists) -> None:
+        self.puzzle, self.boards = puzzle, boards
+        self.legal = legal_start(boards, puzzle.size, moves)
+        self.steps = self.legal.single_steps() if puzzle.metric == "single" else self.legal
+        self.leaves_board = self.legal.counts < moves.counts
+
+    def after(self, rows: Array, counts: Array) -> Array:
+        """These boards, each after so many of its moves."""
+        return play(self.boards[rows], self.puzzle.size, self.steps.part(rows, 0, counts))[0]
+
+    def at_goal(self, chosen: Array, counts: Array) -> Array:
+        """For all boards, whether one is chosen and is the goal after so many moves."""
+        rows, found = np.flatnonzero(chosen), np.zeros(len(chosen), bool)
+        found[rows] = (self.after(rows, counts[rows]) == self.puzzle.goal.cells).all(axis=1)
+        return found
+
+    def solves(self, chosen: Array) -> Array:
+        return self.at_goal(chosen & ~self.leaves_board, self.steps.counts)
+
+
+def _grade(oracle: Oracle, questions: Questions, column: Column) -> Answers:
+    puzzle, boards, count = questions.puzzle, questions.relabelled, len(questions)
+    written = read_moves(
+        column, questions.rows, questions.boards, puzzle.size, questions.convention
+    )
+    distances, errors = oracle.distances(puzzle, boards)
+    replay, reachable = _Replay(puzzle, boards, written.moves), distances >= 0
+    lengths, unreadable = replay.steps.counts, _marked(written.unreadable, count)
+    illegal = replay.leaves_board | _marked(written.stuck, count)
+    is_list = ~(illegal | unreadable | written.no_solution)
+    solved = replay.solves(is_list & reachable)
+    optimal, impossible = solved & (lengths == distances), distances == UNREACHABLE
+    reverse = _Replay(puzzle, boards, written.moves.opposite())
+    reversible = reverse.solves(written.by_direction & reachable & ~solved)
+    sound = _sound_moves(oracle, replay, np.where(optimal, 0, distances.clip(0)), errors)
+    wasted = reachable & ~optimal & (illegal | (sound < lengths))
+
+    cases = {
+        "impossible": impossible,
+        "optimal": optimal,
+        "longer": solved,
+        "illegal": illegal,
+        "unreadable": unreadable,
+    }
+    verdicts = np.select(
+        [*cases.values()], [*map(_VERDICTS.index, cases)], _VERDICTS.index("unsolved")
+    )
+    graded = ~_marked(errors, count)
+    notes = _notes(questions, written, replay, reversible)
+    return questions.answers(
+        _SCHEMA,
+        {int(questions.rows[place]): error for place, error in errors.items()},
+        verdict=from_texts(_VERDICTS).take(from_numpy(verdicts, graded)),
+        correct=from_numpy(solved | (impossible & written.no_solution), graded),
+        length=from_numpy(lengths, graded & is_list),
+        distance=from_numpy(distances, graded & reachable),
+        first_wasted=from_numpy(sound + 1, graded & wasted),
+        works_reversed=from_numpy(reversible, graded),
+        note=from_texts(notes).take(from_numpy(np.arange(count), graded & reachable)),
+    )
 
 
 def _sound_moves(
-    oracle: Oracle, puzzle: Puzzle, replays: list[_Replay], distances: list[int | SlideDBError]
-) -> list[int | SlideDBError]:
+    oracle: Oracle, replay: _Replay, distances: Array, errors: dict[int, SlideDBError]
+) -> Array:
     """How many moves of each answer get nearer before the first that does not.
 
     Once an answer has left the shortest paths it cannot catch up, so bisection finds the place.
     """
-    starts = np.array([distance if isinstance(distance, int) else 0 for distance in distances])
-    high = np.array([len(replay.trail) for replay in replays])
-    low = high * [replay.trail[-1:] == [puzzle.goal.cells] for replay in replays]
-    failures: dict[int, SlideDBError] = {}
+    high = np.minimum(replay.steps.counts, distances)
+    low: Array = high * replay.at_goal(high == distances, high)
     while len(rows := np.flatnonzero(low < high)):
         middle = (low[rows] + high[rows] + 1) // 2
-        steps = zip(rows.tolist(), middle.tolist(), strict=True)
-        boards = np.array([replays[row].trail[step - 1] for row, step in steps], np.uint8)
-        expected = starts[rows] - middle
-        found = oracle.distances(puzzle, boards, expected)
-        failures |= {
-            int(r): f for r, f in zip(rows, found, strict=True) if isinstance(f, SlideDBError)
-        }
-        on_course = np.array(found, object) == expected
+        expected = distances[rows] - middle
+        found, failures = oracle.distances(replay.puzzle, replay.after(rows, middle), expected)
+        errors |= {int(rows[place]): error for place, error in failures.items()}
+        on_course = found == expected
         low[rows[on_course]] = middle[on_course]
         high[rows[~on_course]] = middle[~on_course] - 1
-    return [failures.get(row, moves) for row, moves in enumerate(low.tolist())]
+    return low
 
 
-def _grade(answer: Answer, replay: _Replay, distance: int, sound: int) -> Grade:
-    board, puzzle, written, convention = answer
-    asked = (board, puzzle.goal, puzzle.metric, convention)
-    length = None if replay.verdict == "illegal" else replay.length
-    if distance == UNREACHABLE:
-        correct = replay.verdict == "no solution"
-        return Grade(*asked, "impossible", correct, length, None, None, False, None)
-    verdict: GradeVerdict
-    note, reversible = replay.note, False
-    if replay.verdict == "solved":
-        verdict = "optimal" if length == distance else "longer"
-    elif replay.verdict == "no solution":
-        verdict, note = "unsolved", "the board has a solution"
-    else:
-        verdict = replay.verdict
-        other: Convention = "tile" if convention == "blank" else "blank"
-        if verdict != "unreadable" and convention != "number":
-            reversible = _replay((board, puzzle, written, other), 0).verdict == "solved"
-        if reversible:
-            note = f"works with the directions reversed: try --moves {other}"
-    wasted = sound + 1 if verdict == "illegal" or sound < (length or 0) else None
-    return Grade(
-        *asked, verdict, replay.verdict == "solved", length, distance, wasted, reversible, note
-    )
+def _notes(
+    questions: Questions, written: WrittenMoves, replay: _Replay, reversible: Array
+) -> list[str | None]:
+    """Of several that apply to an answer, the last made here stands."""
+    notes = dict.fromkeys(np.flatnonzero(written.no_solution).tolist(), "the board has a solution")
+    notes |= written.unreadable
+    off = np.flatnonzero(replay.leaves_board)
+    codes = written.moves.codes[(written.moves.starts + replay.legal.counts)[off]]
+    letters = map(move_of_code, (codes ^ (questions.convention == "tile")).tolist())
+    no_room = (f"there is no room for {letter}" for letter in letters)
+    made = replay.steps.counts.tolist()
+    for row, why in (written.stuck | dict(zip(off.tolist(), no_room, strict=True))).items():
+        notes[row] = f"move {made[row] + 1}: {why}"
+    other = option("convention", "tile" if questions.convention == "blank" else "blank")
+    advice = f"works with the directions reversed: try {other}"
+    notes |= dict.fromkeys(np.flatnonzero(reversible).tolist(), advice)
+    return list(map(notes.get, range(len(questions))))
+
+
+def _marked(rows: Iterable[int], count: int) -> Array:
+    marks = np.zeros(count, bool)
+    marks[list(rows)] = True
+    return marks

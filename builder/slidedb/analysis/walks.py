@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slidedb.analysis.whole_space import neighbour_numbers, slices, state_numbers
+from slidedb.analysis.whole_space import slices
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
 from slidedb.puzzle.arrays import Array, blanks, legal_moves, make_moves, stack
 from slidedb.puzzle.moves import opposite
+from slidedb.puzzle.numbering import neighbour_numbers, state_numbers
 from slidedb.puzzle.shuffles import random_source
 
 _SAMPLED_WALKS = 2000

@@ -1,10 +1,7 @@
-"""Exact answers for any board: by parity, else from a table, else by search."""
+"""Which means answers a board: parity, else a table, else the solver."""
 
-from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -17,31 +14,19 @@ from slidedb.errors import (
     MissingExtraError,
     SlideDBError,
     SolveTimeoutError,
-    UnreachableBoardError,
 )
-from slidedb.puzzle.arrays import Array, islands, stack, unstack
+from slidedb.puzzle.arrays import Array, islands, unstack
 from slidedb.puzzle.board import Board
 from slidedb.puzzle.definition import Puzzle
-from slidedb.puzzle.goals import goal_label
 from slidedb.puzzle.parity import island
 from slidedb.runtime.progress import Progress, silent
-
-MAX_LISTED_PATHS = 10_000
-
-Question = tuple[Board, Puzzle]
-
-
-@dataclass(slots=True)
-class Found:
-    """A shortest path as the blank's moves. On request, their number and the first of them all."""
-
-    moves: tuple[str, ...]
-    solutions: int | None = None
-    paths: tuple[tuple[str, ...], ...] | None = None
+from slidedb.solver.compiling import require_numba
+from slidedb.solver.optimal import MAX_SOLVER_CELLS, Outcome, solve_boards
+from slidedb.wording import function, option
 
 
 class Oracle:
-    """A board with no answer gets an error in its place, so that it costs no other answer."""
+    """Errors about a puzzle or a board are returned, so that they cost no other answer."""
 
     def __init__(
         self, catalog: Catalog, timeout: float | None = None, progress: Progress = silent
@@ -49,68 +34,16 @@ class Oracle:
         if timeout is not None and not timeout >= 0:
             raise InputError(f"the timeout must be 0 seconds or more, not {timeout}")
         self._catalog, self._timeout, self._progress = catalog, timeout, progress
+        self._found: dict[Puzzle, DistanceTable | InputError | None] = {}
 
-    def paths(
-        self, questions: Sequence[Question], all_paths: bool = False
-    ) -> Iterator[Found | SlideDBError]:
-        """One answer for each question, in order, each as soon as it is known."""
-        answers: dict[int, Found | SlideDBError | None] = {}
-        for puzzle, places in places_by_puzzle(puzzle for _, puzzle in questions).items():
-            boards = [questions[place][0] for place in places]
-            answers.update(zip(places, self._look_up(puzzle, boards, all_paths), strict=True))
-        left = [question for place, question in enumerate(questions) if answers[place] is None]
-        with closing(self._search(left, all_paths)) as searched:
-            for place in range(len(questions)):
-                yield answers[place] or next(searched)
+    def table(self, puzzle: Puzzle) -> DistanceTable | None:
+        found = self._find(puzzle)
+        return None if isinstance(found, InputError) else found
 
-    def distances(
-        self, puzzle: Puzzle, boards: Array, ceilings: Array | None = None
-    ) -> list[int | SlideDBError]:
-        """Each board's distance, or `UNREACHABLE`.
-
-        A board that a table shows to lie past its ceiling gets `BEYOND_DEPTH` with no search.
-        """
-        known = np.full(len(boards), UNREACHABLE)
-        open_rows = islands(boards, puzzle.size) == island(puzzle.goal)
-        if open_rows.any() and isinstance(table := self._table(puzzle), DistanceTable):
-            known = table.distances(boards)
-            open_rows = known == BEYOND_DEPTH
-            if ceilings is not None:
-                open_rows &= ceilings >= len(table.layers)
-        distances: list[int | SlideDBError] = known.tolist()
-        questions = [(board, puzzle) for board in unstack(boards[open_rows], puzzle.size)]
-        for row, found in zip(np.flatnonzero(open_rows), self.paths(questions), strict=True):
-            distances[row] = len(found.moves) if isinstance(found, Found) else found
-        return distances
-
-    def _table(self, puzzle: Puzzle) -> DistanceTable | InputError | None:
-        try:
-            return self._catalog.find(puzzle)
-        except InputError as error:
-            return error
-
-    def _look_up(
-        self, puzzle: Puzzle, boards: list[Board], all_paths: bool
-    ) -> Iterator[Found | SlideDBError | None]:
-        """None where it takes a search."""
-        cells = stack(boards, puzzle.size)
-        reachable = islands(cells, puzzle.size) == island(puzzle.goal)
-        table = self._table(puzzle) if reachable.any() else None
-        paths = iter(table.paths(cells[reachable]) if isinstance(table, DistanceTable) else ())
-        for board, reaches in zip(boards, reachable.tolist(), strict=True):
-            if not reaches:
-                goal = goal_label(puzzle.goal)
-                yield UnreachableBoardError(f"no moves lead from {board} to the goal {goal}")
-            elif isinstance(table, InputError):
-                yield table
-            elif table and (moves := next(paths)) is not None:
-                yield Found(moves, *(table.all_paths(board, MAX_LISTED_PATHS) if all_paths else ()))
-            else:
-                yield self._why_no_search(puzzle, table)
-
-    def _why_no_search(self, puzzle: Puzzle, table: DistanceTable | None) -> SlideDBError | None:
-        from slidedb.solver.optimal import MAX_SOLVER_CELLS
-
+    def why_no_search(self, puzzle: Puzzle) -> SlideDBError | None:
+        """What keeps the solver from a board that the table lacks."""
+        if isinstance(table := self._find(puzzle), InputError):
+            return table
         if table and (self._catalog.only or puzzle.metric == "multi"):
             return beyond_depth(table)
         if puzzle.metric == "multi":
@@ -121,46 +54,60 @@ class Oracle:
         if puzzle.size.cells > MAX_SOLVER_CELLS:
             return InputError(
                 f"{puzzle.size} is too large to solve: the limit is {MAX_SOLVER_CELLS} cells. "
-                "`slidedb check` takes any size."
+                f"{function('check')} takes any size."
             )
+        try:
+            require_numba()
+        except MissingExtraError as error:
+            return error
         return None
 
-    def _search(
-        self, questions: Sequence[Question], all_paths: bool
-    ) -> Generator[Found | SlideDBError, None, None]:
-        from slidedb.solver.optimal import solve_boards
-
-        rounds = solve_boards(
-            [(board, puzzle.goal) for board, puzzle in questions],
-            timeout=self._timeout,
-            listed_paths=MAX_LISTED_PATHS if all_paths else None,
-            progress=self._progress,
+    def search(
+        self, tasks: Sequence[tuple[Board, Board]], listed_paths: int | None = None
+    ) -> Iterator[list[Outcome]]:
+        """The solver's outcome for each (board, goal), in order and as they become known."""
+        return solve_boards(
+            tasks, timeout=self._timeout, listed_paths=listed_paths, progress=self._progress
         )
-        try:
-            for outcome in (outcome for finished in rounds for outcome in finished):
-                if not outcome.paths:
-                    yield SolveTimeoutError(outcome.lower_bound)
-                elif all_paths:
-                    yield Found(outcome.paths[0], outcome.solutions, outcome.paths)
-                else:
-                    yield Found(outcome.paths[0])
-        except MissingExtraError as error:
-            yield from [error] * len(questions)
+
+    def distances(
+        self, puzzle: Puzzle, boards: Array, ceilings: Array | None = None
+    ) -> tuple[Array, dict[int, SlideDBError]]:
+        """Each board's distance, `UNREACHABLE` or `BEYOND_DEPTH`, and the errors by position.
+
+        A board that a table shows to lie past its ceiling is `BEYOND_DEPTH` with no search.
+        """
+        unknown = islands(boards, puzzle.size) == island(puzzle.goal)
+        distances = np.where(unknown, BEYOND_DEPTH, UNREACHABLE)
+        if unknown.any() and (table := self.table(puzzle)):
+            distances[:] = table.distances(boards)
+            unknown = distances == BEYOND_DEPTH
+            if ceilings is not None:
+                unknown &= ceilings >= len(table.layers)
+        if not (places := np.flatnonzero(unknown).tolist()):
+            return distances, {}
+        if obstacle := self.why_no_search(puzzle):
+            return distances, dict.fromkeys(places, obstacle)
+        errors: dict[int, SlideDBError] = {}
+        tasks = [(board, puzzle.goal) for board in unstack(boards[unknown], puzzle.size)]
+        for place, outcome in zip(places, chain.from_iterable(self.search(tasks)), strict=True):
+            if outcome.paths:
+                distances[place] = outcome.lower_bound
+            else:
+                errors[place] = SolveTimeoutError(outcome.lower_bound)
+        return distances, errors
+
+    def _find(self, puzzle: Puzzle) -> DistanceTable | InputError | None:
+        if puzzle not in self._found:
+            try:
+                self._found[puzzle] = self._catalog.find(puzzle)
+            except InputError as error:  # the dataset that was named is of another puzzle
+                self._found[puzzle] = error
+        return self._found[puzzle]
 
 
 def beyond_depth(table: DistanceTable) -> BeyondDepthError:
     return BeyondDepthError(
         f"the board is reachable, but more than {table.depth_limit} moves from the goal, which is "
-        "the dataset's depth limit. Build one with a larger --max-depth."
+        f"the dataset's depth limit. Build one with a larger {option('max_depth')}."
     )
-
-
-def places_by_puzzle(puzzles: Iterable[Puzzle]) -> dict[Puzzle, list[int]]:
-    """Where each puzzle occurs, so that its boards can be looked up together."""
-    places: dict[Puzzle, list[int]] = defaultdict(list)
-    start = 0
-    for puzzle, run in groupby(puzzles):  # a run of one puzzle is hashed once
-        end = start + len(list(run))
-        places[puzzle] += range(start, end)
-        start = end
-    return places

@@ -5,24 +5,72 @@ import math
 import re
 from bisect import bisect
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
+import pyarrow as pa
 
+from slidedb.answers.oracle import Oracle
+from slidedb.answers.questions import read_questions
+from slidedb.answers.solving import Solving
+from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.errors import BeyondDepthError, InputError
-from slidedb.puzzle.arrays import Array, unstack
+from slidedb.notation.board_columns import print_column
+from slidedb.notation.settings import Settings
+from slidedb.puzzle.arrays import Array, stack
 from slidedb.puzzle.board import Board
-from slidedb.puzzle.shuffles import uniform_boards
+from slidedb.puzzle.shuffles import random_source, uniform_boards
+from slidedb.runtime.columns import by_value
 from slidedb.runtime.machine import free_memory, require_room
+from slidedb.wording import option
 
 DistanceLike = int | str | range | tuple[int, int]
 SplitLike = str | Mapping[str, float]
 
 _BYTES_PER_SAMPLE = 1000
+_LABELLED_AT_ONCE = 1 << 20
 
 
-def parse_distances(value: DistanceLike) -> range:
+@dataclass(frozen=True)
+class Draw:
+    """Which states to draw."""
+
+    n: int
+    seed: int | None
+    distance: DistanceLike | None
+    unreachable: bool
+    per_distance: bool
+    split: SplitLike | None
+
+
+def draw_sample(catalog: Catalog, settings: Settings, draw: Draw) -> pa.Table:
+    """Boards drawn with whichever table is at hand, and labelled as `solve` would."""
+    puzzle, source = settings.puzzle(), random_source(draw.seed)
+    split_of = None if draw.split is None else _splitter(draw.split)
+    span = None if draw.distance is None else _parse_distances(draw.distance)
+    if draw.unreachable and (span or draw.per_distance):
+        flag = option("unreachable", True)
+        raise InputError(f"unreachable boards have no distance: drop {flag} or the distance")
+    if draw.unreachable:
+        boards = _sample_unreachable(puzzle.goal, int(draw.n), source)
+    else:
+        table = catalog.require(puzzle, f"sampling {puzzle.size}", span[-1] if span else None)
+        boards = _sample_states(table, int(draw.n), source, span, draw.per_distance)
+    solve, settled = Solving(Oracle(catalog)), replace(settings, size=puzzle.size)
+    batches, splits = [], []
+    for start in range(0, len(boards) or 1, _LABELLED_AT_ONCE):
+        some = boards[start : start + _LABELLED_AT_ONCE]
+        batches += [answers.records for answers in solve(read_questions(some, settled))]
+        splits += [by_value(print_column(some, puzzle.size), split_of)] if split_of else []
+    sample = pa.Table.from_batches(batches).drop_columns(["lower_bound", "error"])
+    distances = sample["distance"].cast(pa.int16())
+    sample = sample.set_column(sample.column_names.index("distance"), "distance", distances)
+    return sample.append_column("split", pa.chunked_array(splits)) if split_of else sample
+
+
+def _parse_distances(value: DistanceLike) -> range:
     """`20`, `"20-25"` or `(20, 25)`, both ends included, or a `range`."""
     if isinstance(value, range) and value.step == 1:
         value = (value.start, value.stop - 1)
@@ -33,20 +81,20 @@ def parse_distances(value: DistanceLike) -> range:
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
-def sample_states(
+def _sample_states(
     table: DistanceTable,
     n: int,
     source: np.random.PCG64,
     distances: range | None,
     per_distance: bool,
-) -> list[Board]:
+) -> Array:
     """The `n` states with the lowest lots, overall or at each distance.
 
     A state's lot comes from the seed and its rank alone, so every table gives the same sample.
     """
     span = _checked_span(table, n, distances, per_distance)
     if not n:
-        return []
+        return stack([], table.puzzle.size)
     expected = sum(min(n, table.layers[at]) for at in span) if per_distance else n
     _require_memory(expected, table.puzzle.size.cells)
     salts = source.random_raw(2)
@@ -69,10 +117,10 @@ def sample_states(
         kept.append((pools[rows], lots[rows], batch.boards(rows)))
         if sum(len(chunk[0]) for chunk in kept) > 2 * expected:
             keep_lowest()
-    return unstack(keep_lowest(), table.puzzle.size)
+    return keep_lowest()
 
 
-def sample_unreachable(goal: Board, n: int, source: np.random.PCG64) -> list[Board]:
+def _sample_unreachable(goal: Board, n: int, source: np.random.PCG64) -> Array:
     """The first `n` distinct boards of a uniform stream over the other island."""
     if n > goal.size.states:
         raise InputError(f"{goal.size} has only {goal.size.states:,} unreachable boards, not {n:,}")
@@ -83,11 +131,11 @@ def sample_unreachable(goal: Board, n: int, source: np.random.PCG64) -> list[Boa
         if len(found) >= n:
             break
     distinct = np.frombuffer(b"".join(found), boards.dtype).reshape(-1, goal.size.cells)
-    return unstack(distinct[:n], goal.size)
+    return distinct[:n]
 
 
-def splitter(value: SplitLike) -> Callable[[Board], str]:
-    """The function that names a board's split, given shares such as `train=0.8,test=0.2`."""
+def _splitter(value: SplitLike) -> Callable[[str], str]:
+    """What names a printed board's split, given shares such as `train=0.8,test=0.2`."""
     try:
         items = (
             [p.split("=") for p in value.split(",")] if isinstance(value, str) else value.items()
@@ -103,8 +151,8 @@ def splitter(value: SplitLike) -> Callable[[Board], str]:
         raise InputError(f"the shares of a split must be above 0 and add up to 1, not {shares}")
     borders = list(accumulate(shares[:-1]))
 
-    def split_of(board: Board) -> str:
-        lot = int.from_bytes(hashlib.sha256(str(board).encode()).digest()[:6]) / 2**48
+    def split_of(board: str) -> str:
+        lot = int.from_bytes(hashlib.sha256(board.encode()).digest()[:6]) / 2**48
         return names[bisect(borders, lot)]
 
     return split_of
@@ -117,7 +165,8 @@ def _checked_span(
     if limit is not None and (distances is None or distances[-1] > limit):
         raise BeyondDepthError(
             f"the dataset covers only the states within {limit} moves of the goal, so a sample "
-            f"needs a --distance of at most {limit}, or a build with a larger --max-depth"
+            f"needs a {option('distance')} of at most {limit}, or a build with a larger "
+            + option("max_depth")
         )
     asked = distances or range(deepest + 1)
     span = range(asked.start, min(asked.stop, deepest + 1))
@@ -127,7 +176,7 @@ def _checked_span(
     available = sum(table.layers[span.start : span.stop])
     if n > available and not per_distance:
         count = "is only 1 state" if available == 1 else f"are only {available:,} states"
-        raise InputError(f"there {count} {where}, not {n:,}. Lower -n.")
+        raise InputError(f"there {count} {where}, not {n:,}. Lower {option('n')}.")
     return span
 
 

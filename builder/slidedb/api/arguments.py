@@ -1,118 +1,54 @@
-"""From the loose arguments of the public functions to the types used inside."""
+"""Arguments of the wrong type are refused by name, before any work."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from operator import index
-from typing import SupportsIndex, TypeVar
+import inspect
+import os
+from collections.abc import Callable
+from functools import wraps
+from numbers import Integral, Real
+from reprlib import repr as short_repr
+from typing import Any, ParamSpec, TypeVar
 
-from slidedb.errors import InputError, SlideDBError
-from slidedb.notation.board_cells import printed_or_key
-from slidedb.notation.one_board import (
-    BoardLike,
-    SizeLike,
-    named,
-    parse_board,
-    parse_board_and_goal,
-    parse_goal,
-    parse_metric,
-    parse_size,
-)
-from slidedb.puzzle.board import Board
-from slidedb.puzzle.definition import Puzzle
+from slidedb.errors import InputError
+from slidedb.wording import option
 
-_BATCH = 8192
-
-Item = TypeVar("Item")
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def parse_puzzle(
-    size: SizeLike | None, goal: BoardLike | None, metric: object, default: Puzzle | None = None
-) -> Puzzle:
-    """What is not given comes from `default`, or else is 3x3, `last` and `single`."""
-    size, goal, metric = _with_defaults(size, goal, metric, default)
-    return Puzzle(
-        parse_goal(goal, None if size is None else parse_size(size)), parse_metric(metric)
-    )
+def _is_switch(value: Any) -> bool:
+    return isinstance(value, int) or (str(getattr(value, "dtype", "")) == "bool" and not value.ndim)
 
 
-def question_reader(
-    size: SizeLike | None, goal: BoardLike | None, metric: object, default: Puzzle | None = None
-) -> Callable[[BoardLike], tuple[Board, Puzzle]]:
-    """A function from a board to itself and its puzzle. The board may settle the size."""
-    size, given_goal, metric = _with_defaults(size, goal, metric, default)
-    known_size, known_metric = None if size is None else parse_size(size), parse_metric(metric)
-    goal_settles_size = known_size is None and not named(given_goal)
-    latest: Puzzle | None = None  # in a long file, nearly every board has the puzzle of the last
-
-    def read(board: BoardLike) -> tuple[Board, Puzzle]:
-        nonlocal latest
-        if latest and not goal_settles_size:
-            quick = printed_or_key(board, known_size) if type(board) is str else None
-            start = quick or parse_board(board, known_size)
-            if start.size is latest.goal.size or start.size == latest.goal.size:
-                return start, latest
-        start, end = parse_board_and_goal(board, given_goal, known_size)
-        latest = Puzzle(end, known_metric)
-        return start, latest
-
-    return read
+# Boards, sizes, goals and choices are checked by their parsers.
+_RULES: list[tuple[str, str, Callable[[Any], bool]]] = [
+    ("dataset data output", "a name or a path", lambda v: isinstance(v, str | os.PathLike)),
+    (
+        "n walk max_depth",
+        "a whole number, 0 or more",
+        lambda v: isinstance(v, Integral) and int(v) >= 0,
+    ),
+    ("steps", "a whole number, 1 or more", lambda v: isinstance(v, Integral) and int(v) >= 1),
+    ("seed threads", "a whole number", lambda v: isinstance(v, Integral)),
+    ("timeout", "a number of seconds", lambda v: isinstance(v, Real)),
+    ("sql kind format", "text", lambda v: isinstance(v, str)),
+    ("all_paths show stream force quick unreachable per_distance", "True or False", _is_switch),
+    ("progress", "True, False or a function", lambda v: callable(v) or _is_switch(v)),
+]
+_RULE_OF = {name: (wanted, fits) for names, wanted, fits in _RULES for name in names.split()}
 
 
-def many(boards: Iterable[Item]) -> Iterable[Item]:
-    """Refuse a lone board, whose characters would each pass for a malformed one."""
-    if isinstance(boards, str | bytes) or not isinstance(boards, Iterable):
-        raise InputError('pass many boards, such as a list or a table\'s column ["board"]')
-    return boards
+def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """None passes wherever it is the default, or stands for False."""
+    parameters = inspect.signature(function).parameters
 
+    @wraps(function)
+    def call(*positional: Arguments.args, **named: Arguments.kwargs) -> Result:
+        for name, value in [*zip(parameters, positional, strict=False), *named.items()]:
+            if name in _RULE_OF and name in parameters:
+                wanted, fits = _RULE_OF[name]
+                is_unset = value is None and not parameters[name].default
+                if not is_unset and not fits(value):
+                    raise InputError(f"{option(name)} must be {wanted}, not {short_repr(value)}")
+        return function(*positional, **named)
 
-def whole_number(value: SupportsIndex, name: str, least: int = 0) -> int:
-    try:
-        if index(value) >= least:
-            return index(value)
-    except TypeError:
-        pass
-    raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
-
-
-def attempt(parse: Callable[[Item], Result], item: Item) -> Result | SlideDBError:
-    """The result, or the error in its place."""
-    try:
-        return parse(item)
-    except InputError as error:
-        return error
-
-
-def around_errors(
-    items: list[Item | SlideDBError], answer: Callable[[list[Item]], Iterable[Result]]
-) -> Iterator[Result | SlideDBError]:
-    """Answer the good items together, and keep each error in its place among the answers."""
-    answers = iter(answer([item for item in items if not isinstance(item, SlideDBError)]))
-    return (item if isinstance(item, SlideDBError) else next(answers) for item in items)
-
-
-def only(answers: Iterable[Result | SlideDBError]) -> Result:
-    """The one answer, raised if it is an error."""
-    (answer,) = answers
-    if isinstance(answer, SlideDBError):
-        raise answer
-    return answer
-
-
-def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """Enough at a time for numpy to pay, and few enough that any number can be streamed."""
-    iterator = iter(items)
-    while batch := list(islice(iterator, _BATCH)):
-        yield batch
-
-
-def _with_defaults(
-    size: SizeLike | None, goal: BoardLike | None, metric: object, default: Puzzle | None
-) -> tuple[SizeLike | None, BoardLike, object]:
-    if size is None and default:
-        size = default.size
-    if goal is None:
-        goal = default.goal if default else "last"
-    if metric is None:
-        metric = default.metric if default else "single"
-    return size, goal, metric
+    return call

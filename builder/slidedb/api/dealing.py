@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from slidedb.api.arguments import parse_puzzle, whole_number
+from slidedb.api.arguments import checked
 from slidedb.notation.one_board import BoardLike, SizeLike
+from slidedb.notation.settings import Settings
 from slidedb.puzzle import shuffles as deals
 from slidedb.puzzle.board import Board
 
@@ -26,6 +27,7 @@ def shuffle(
     return next(shuffles(size, goal=goal, seed=seed, walk=walk))
 
 
+@checked
 def shuffles(
     size: SizeLike | None = None,
     *,
@@ -39,7 +41,7 @@ def shuffles(
     >>> next(deck) == shuffle("2x3", seed=1)
     True
     """
-    end, source = parse_puzzle(size, goal, None).goal, deals.random_source(seed)
+    end, source = Settings.of(size, goal).puzzle().goal, deals.random_source(seed)
     if walk is None:
         return deals.shuffles(end, source)
-    return deals.walks(end, whole_number(walk, "the walk's length"), source)
+    return deals.walks(end, walk, source)

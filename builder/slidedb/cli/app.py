@@ -5,15 +5,15 @@ from typing import Annotated
 import typer
 
 from slidedb.cli.commands import (
-    auditing,
-    boards,
-    building,
-    dealing,
-    grading,
-    heuristics,
-    plotting,
-    querying,
-    verifying,
+    audit,
+    build,
+    deal,
+    grade,
+    heuristic,
+    plot,
+    query,
+    solve,
+    verify,
 )
 from slidedb.version import VERSION
 
@@ -22,19 +22,19 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 # A board may hold -1 for its blank, which looks like an option.
 _TAKES_BOARDS = {"ignore_unknown_options": True}
 
-app.command()(building.build)
-app.command()(building.count)
-app.command()(building.info)
-app.command()(verifying.verify)
-app.command()(querying.query)
-app.command(context_settings=_TAKES_BOARDS)(boards.check)
-app.command(context_settings=_TAKES_BOARDS)(boards.solve)
-app.command()(dealing.sample)
-app.command()(dealing.shuffle)
-app.command()(auditing.audit)
-app.command()(grading.grade)
-app.command()(heuristics.heuristic)
-app.command()(plotting.plot)
+app.command()(build.build)
+app.command()(build.count)
+app.command()(build.info)
+app.command()(verify.verify)
+app.command()(query.query)
+app.command(context_settings=_TAKES_BOARDS)(solve.check)
+app.command(context_settings=_TAKES_BOARDS)(solve.solve)
+app.command()(deal.sample)
+app.command()(deal.shuffle)
+app.command()(audit.audit)
+app.command()(grade.grade)
+app.command()(heuristic.heuristic)
+app.command()(plot.plot)
 
 
 def _show_version(asked: bool) -> None:

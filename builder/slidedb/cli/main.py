@@ -4,8 +4,10 @@ import gc
 import os
 import signal
 import sys
+import warnings
 
-from slidedb.errors import SlideDBError
+from slidedb.errors import InputWarning, SlideDBError
+from slidedb.wording import speak_to_shell
 
 
 def run() -> None:
@@ -15,6 +17,9 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # to clean up
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused, and its idle threads spin
     gc.set_threshold(200_000)  # batches make many objects and no cycles, so collect seldom
+    speak_to_shell()
+    warnings.simplefilter("always", InputWarning)
+    warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
     try:
         from slidedb.cli.app import app
 

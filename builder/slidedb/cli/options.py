@@ -6,9 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from slidedb.notation.one_board import parse_metric
-from slidedb.puzzle import moves
-
 
 def _option(name: str, metavar: str, text: str, *choices: str) -> Any:
     complete = (lambda: list(choices)) if choices else None
@@ -84,7 +81,3 @@ def note(text: str) -> None:
 
 def wants_progress() -> bool:
     return sys.stderr.isatty()
-
-
-def metric_of(text: str | None) -> moves.Metric | None:
-    return None if text is None else parse_metric(text)

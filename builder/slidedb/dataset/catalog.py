@@ -2,16 +2,19 @@
 
 import os
 from pathlib import Path
+from typing import Self
 
 from slidedb.dataset.manifest import MANIFEST, STATES
-from slidedb.dataset.read.lookup import DistanceTable
+from slidedb.dataset.read.files import open_store
+from slidedb.dataset.read.lookup import DistanceTable, Store
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS, memory_table
 from slidedb.dataset.spec import PathLike, Spec, data_folder, spec_of_name
-from slidedb.dataset.write.staging import Staging, restore_all
+from slidedb.dataset.write.staging import Staging
 from slidedb.errors import DatasetError, InputError, MissingDatasetError
 from slidedb.puzzle.board import MAX_KEY_CELLS
 from slidedb.puzzle.definition import Puzzle
 from slidedb.search.plan import quick_depth
+from slidedb.wording import build_advice
 
 MAX_COMPLETE_CELLS = 12
 
@@ -32,29 +35,18 @@ def locate(dataset: PathLike, data: PathLike | None = None) -> Path:
     wanted = candidates[0]
     message = f"there is no dataset at {wanted}."
     if spec := spec_of_name(wanted.name):
-        message += f" Build it with: {_suggestion(spec).build_command(wanted.parent)}"
+        message += f" Build it with: {build_advice(_suggestion(spec).build_command(wanted.parent))}"
     elif names := [folder.name for folder in dataset_folders(data)]:
         message += f" These are built: {', '.join(names)}"
     else:
-        message += " Build one with: slidedb build 3x3"
+        message += f" Build one with: {build_advice('slidedb build 3x3')}"
     raise MissingDatasetError(message)
 
 
 def dataset_folders(data: PathLike | None = None) -> list[Path]:
     """Every dataset in the data folder."""
     root = data_folder(data)
-    try:
-        restore_all(root)
-        return [folder for folder in sorted(root.glob("[!.]*")) if _holds_dataset(folder)]
-    except OSError as error:
-        raise DatasetError(f"cannot read {root}: {error.strerror}") from None
-
-
-def open_table(folder: Path) -> DistanceTable:
-    """The table of the dataset in this folder."""
-    from slidedb.dataset.read.files import FileStore  # pyarrow is slow to import
-
-    return DistanceTable(FileStore(folder))
+    return [root / name for name in _names_in(root) if _holds_dataset(root / name)]
 
 
 class Catalog:
@@ -64,29 +56,32 @@ class Catalog:
         self.only = table
         self.default_puzzle = table.puzzle if table else None
         self._data = data
-        self._specs: dict[Path, Spec] | None = None
-        self._opened: dict[Path, DistanceTable] = {}
+
+    @classmethod
+    def of(cls, dataset: PathLike | None, data: PathLike | None) -> Self:
+        """Where the public `dataset` and `data` arguments say to look."""
+        if dataset is None:
+            return cls(data)
+        return cls(data, DistanceTable(open_store(locate(dataset, data))))
 
     def find(self, puzzle: Puzzle) -> DistanceTable | None:
         """The table that covers most of the puzzle. It may have a depth limit."""
         if self.only:
-            return _for_puzzle(self.only, puzzle)
-        if self._specs is None:
-            named = ((folder, spec_of_name(folder.name)) for folder in dataset_folders(self._data))
-            self._specs = {folder: spec for folder, spec in named if spec}
-        small = puzzle.size.cells <= MAX_MEMORY_CELLS
+            return _for_puzzle(self.only.store, puzzle)
+        root, small = data_folder(self._data), puzzle.size.cells <= MAX_MEMORY_CELLS
         choices = [
-            (spec.max_depth is None, spec.max_depth or 0, spec.puzzle == puzzle, folder)
-            for folder, spec in self._specs.items()
-            if _serves(spec.puzzle, puzzle) and (spec.max_depth is None or not small)
+            (spec.max_depth is None, spec.max_depth or 0, spec.puzzle == puzzle, name)
+            for name in _names_in(root)
+            if (spec := spec_of_name(name))
+            and _serves(spec.puzzle, puzzle)
+            and (spec.max_depth is None or not small)
         ]
-        for *_, folder in sorted(choices, reverse=True):
-            if folder not in self._opened:
-                self._opened[folder] = open_table(folder)
-            table = self._opened[folder]
-            # A renamed folder may hold something other than its name says.
-            if _serves(table.puzzle, puzzle) and (table.depth_limit is None or not small):
-                return _for_puzzle(table, puzzle)
+        for *_, name in sorted(choices, reverse=True):
+            if _holds_dataset(folder := root / name):
+                store = open_store(folder)
+                # A renamed folder may hold something other than its name says.
+                if _serves(store.puzzle, puzzle) and (store.manifest.complete or not small):
+                    return _for_puzzle(store, puzzle)
         return memory_table(puzzle) if small else None
 
     def require(self, puzzle: Puzzle, purpose: str, depth: int | None = None) -> DistanceTable:
@@ -100,7 +95,7 @@ class Catalog:
         if puzzle.size.cells > MAX_KEY_CELLS:
             return f"Datasets hold at most {MAX_KEY_CELLS} cells."
         spec = _suggestion(Spec(puzzle), depth)
-        return f"Build one with: {spec.build_command(data_folder(self._data))}"
+        return f"Build one with: {build_advice(spec.build_command(data_folder(self._data)))}"
 
 
 def _suggestion(spec: Spec, depth: int | None = None) -> Spec:
@@ -115,14 +110,28 @@ def _serves(stored: Puzzle, wanted: Puzzle) -> bool:
     return same_shape and stored.goal.blank == wanted.goal.blank
 
 
-def _for_puzzle(table: DistanceTable, puzzle: Puzzle) -> DistanceTable:
-    if not _serves(table.puzzle, puzzle):
-        held = table.puzzle
+def _for_puzzle(store: Store, puzzle: Puzzle) -> DistanceTable:
+    if not _serves(held := store.puzzle, puzzle):
         raise InputError(
             f"the dataset is for {held.size}, the {held.metric} metric and goals with the blank "
             f"where {held.goal} has it, not for {puzzle.size}, {puzzle.metric} and {puzzle.goal}"
         )
-    return DistanceTable(table.store, puzzle.goal)
+    return DistanceTable(store, puzzle.goal)
+
+
+def _names_in(root: Path) -> list[str]:
+    """What is not hidden in a data folder, once any swap that was cut short has been settled."""
+    try:
+        names = os.listdir(root)  # noqa: PTH208 - each lookup does this
+        if builds := [name for name in names if name[0] == "." and name.endswith(".build")]:
+            for name in builds:
+                Staging(root / name[1:].removesuffix(".build")).restore()
+            names = os.listdir(root)  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise DatasetError(f"cannot read {root}: {error.strerror}") from None
+    return sorted(name for name in names if name[0] != ".")
 
 
 def _holds_dataset(folder: Path) -> bool:

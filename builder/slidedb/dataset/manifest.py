@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, fields
-from pathlib import Path
-from typing import Any, Literal, get_args
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any, Literal
 
-from slidedb.dataset.spec import Spec, spec_of_name
-from slidedb.errors import DamagedDatasetError, DatasetError
+import msgspec
+
+from slidedb.dataset.spec import Spec
+from slidedb.errors import DatasetError
 from slidedb.puzzle.board import Size, board_of_key
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
@@ -15,7 +16,6 @@ from slidedb.puzzle.moves import Metric
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 STATES = "states"
-_MAX_BYTES = 1 << 26
 
 Encoding = Literal["portable", "compact"]
 
@@ -63,6 +63,20 @@ class Manifest:
         return json.dumps({**self.fields(), "checksum": checksum(self.fields())}, indent=2) + "\n"
 
 
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+class _Document(_Versioned):
+    size: str
+    goal: str
+    metric: Metric
+    max_depth: int | None
+    encoding: Encoding
+    layers: Annotated[tuple[Annotated[int, msgspec.Meta(ge=1)], ...], msgspec.Meta(min_length=1)]
+    parts: tuple[Part, ...]
+
+
 def identity(spec: Spec) -> dict[str, Any]:
     """What the manifest and each part both say about their dataset."""
     return {
@@ -72,6 +86,14 @@ def identity(spec: Spec) -> dict[str, Any]:
         "metric": spec.puzzle.metric,
         "convention": "blank",
         "max_depth": spec.max_depth,
+    }
+
+
+def part_metadata(spec: Spec) -> dict[bytes, bytes]:
+    """What lets a part explain itself when it is copied alone."""
+    return {
+        f"slidedb.{name}".encode(): b"" if value is None else str(value).encode()
+        for name, value in identity(spec).items()
     }
 
 
@@ -86,74 +108,39 @@ def checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(canonical.encode()).hexdigest()
 
 
-def damage(folder: Path, file: str, fault: str, manifest: Manifest | None) -> DamagedDatasetError:
-    """The error for a faulty file, with the way to rebuild it."""
-    return DamagedDatasetError(folder / file, fault, rebuild_command(folder, manifest))
-
-
-def rebuild_command(folder: Path, manifest: Manifest | None) -> str:
-    """Without a manifest to trust, the folder's name says what it held."""
-    spec = manifest.spec if manifest else spec_of_name(folder.resolve().name)
-    return spec.build_command(folder.parent, "--force") if spec else "slidedb build SIZE --force"
-
-
-def read_manifest(folder: Path) -> Manifest:
-    """The folder's manifest, which must be sound."""
-    manifest, faults = inspect_manifest(folder)
-    if faults:
-        raise damage(folder, MANIFEST, faults[0], None)
-    return manifest
-
-
-def inspect_manifest(folder: Path) -> tuple[Manifest, list[str]]:
-    """A well-formed manifest, and the ways in which it contradicts itself."""
-    path = folder / MANIFEST
+def parse_manifest(contents: bytes, where: object) -> tuple[Manifest, list[str]]:
+    """A manifest, and the ways in which it contradicts itself. ValueError if it is malformed."""
     try:
-        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-            raise ValueError("it is not a manifest" if path.exists() else "it is missing")
-        document = json.loads(path.read_bytes())
-        version = _field(document, "format_version", int)
+        document = json.loads(contents)
+        version = msgspec.convert(document, _Versioned).format_version
         if version > FORMAT_VERSION:
             raise DatasetError(
-                f"{path} has format version {version}, and this slidedb reads up to version "
+                f"{where} has format version {version}, and this slidedb reads up to version "
                 f"{FORMAT_VERSION}. Upgrade slidedb to open it."
             )
-        manifest = _parse(document)
-        return manifest, _contradictions(manifest, document)
+        manifest = _manifest(msgspec.convert(document, _Document))
+    except msgspec.ValidationError as error:
+        raise ValueError(f"a field is wrong: {str(error)[:200]}") from None
     except (json.JSONDecodeError, UnicodeError, RecursionError):
-        raise damage(folder, MANIFEST, "it is not valid JSON", None) from None
-    except ValueError as error:
-        raise damage(folder, MANIFEST, str(error), None) from None
-    except OSError as error:
-        raise DatasetError(f"cannot read {path}: {error.strerror}") from None
+        raise ValueError("it is not valid JSON") from None
+    return manifest, _contradictions(manifest, document)
 
 
-def _parse(document: object) -> Manifest:
+def _manifest(document: _Document) -> Manifest:
     try:
-        rows, cols = map(int, _field(document, "size", str).split("x"))
-        size = Size(rows, cols)
-        goal = board_of_key(_field(document, "goal", str), size)
+        rows, cols = map(int, document.size.split("x"))
+        goal = board_of_key(document.goal, Size(rows, cols))
     except ValueError:
         raise ValueError("its size and goal do not make a board") from None
-    metric, encoding = _field(document, "metric", str), _field(document, "encoding", str)
-    if metric not in get_args(Metric) or encoding not in get_args(Encoding):
-        raise ValueError("its metric or encoding is unknown")
-    layers = _field(document, "layers", list)
-    if not layers or any(type(count) is not int or count < 1 for count in layers):
-        raise ValueError("its layers are not counts")
-    parts = tuple(
-        Part(*(_field(entry, field.name, field.type) for field in fields(Part)))
-        for entry in _field(document, "parts", list)
-    )
-    for number, part in enumerate(parts):
+    for number, part in enumerate(document.parts):
         # Parts have fixed names, so no manifest can send a reader out of its folder.
         if part.file != part_file(number):
             raise ValueError(
                 f"it points to {part.file[:80]!r}, outside the dataset, "
                 f"where {part_file(number)} belongs"
             )
-    spec = Spec(Puzzle(goal, metric), _field(document, "max_depth", int, type(None)))
-    return Manifest(spec, encoding, tuple(layers), parts)
+    spec = Spec(Puzzle(goal, document.metric), document.max_depth)
+    return Manifest(spec, document.encoding, document.layers, document.parts)
 
 
 def _contradictions(manifest: Manifest, document: dict[str, Any]) -> list[str]:
@@ -171,9 +158,3 @@ def _contradictions(manifest: Manifest, document: dict[str, Any]) -> list[str]:
     if depth != limit and not (manifest.complete and (limit is None or depth < limit)):
         faults.append("its layers do not cover the states that it claims")
     return faults
-
-
-def _field(document: object, name: str, *types: object) -> Any:
-    if not isinstance(document, dict) or type(document.get(name, ...)) not in types:
-        raise ValueError(f"its field {name} is missing or of the wrong type")
-    return document[name]

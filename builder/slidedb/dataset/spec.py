@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from slidedb.errors import InputError
@@ -55,6 +56,7 @@ class Spec:
         return None if name == "last" else name or self.puzzle.goal.key
 
 
+@lru_cache(maxsize=1024)
 def spec_of_name(name: str) -> Spec | None:
     """The inverse of `Spec.name`. None if no dataset could have the name."""
     if not (match := _NAME.fullmatch(name)):

@@ -8,6 +8,7 @@ from math import isqrt
 from slidedb.errors import InputError, MalformedBoardError
 from slidedb.notation.board_text import BLANKS, WordRows, excerpt
 from slidedb.puzzle.board import KEY_ALPHABET, MAX_KEY_CELLS, MAX_SIDE, Board, Size
+from slidedb.wording import option
 
 _TILE_OF_CHARACTER = {character: tile for tile, character in enumerate(KEY_ALPHABET)}
 _TILE_OF_NUMBER = {str(tile): tile for tile in range(MAX_SIDE)}
@@ -16,7 +17,7 @@ _size = lru_cache(maxsize=64)(Size)
 
 
 def printed_or_key(text: str, size: Size | None) -> Board | None:
-    """The board, if the text is printed, a key or plainly flat. A shortcut for long files."""
+    """The board, if the text is printed, a key or plainly flat. It skips the general reader."""
     if len(text) > 300:
         return None
     try:
@@ -113,10 +114,11 @@ def _flat_size(tiles: list[int], run_together: bool) -> Size:
         if not lost_zero:
             return shapes[0]
         reading = f"{count} may be the blank of a {shapes[0]}"
-        raise MalformedBoardError(f"{reading}, or {lost_zero}: pass --size")
+        raise MalformedBoardError(f"{reading}, or {lost_zero}: pass {option('size')}")
     if shapes:
         reading = f"{count} cells could be {' or '.join(map(str, shapes[:6]))}"
-        raise MalformedBoardError(f"{reading}{lost_zero and ', or '}{lost_zero}: pass --size")
+        readings = f"{reading}{lost_zero and ', or '}{lost_zero}"
+        raise MalformedBoardError(f"{readings}: pass {option('size')}")
     raise MalformedBoardError(f"no board has {_cells(count)}{lost_zero and ': '}{lost_zero}")
 
 

@@ -9,6 +9,7 @@ from slidedb.notation.board_text import MAX_TEXT, excerpt
 from slidedb.notation.one_board import SupportsToList
 from slidedb.puzzle.board import Size
 from slidedb.puzzle.moves import DIRECTIONS, Convention, move_name, opposite
+from slidedb.wording import option
 
 MovesLike: TypeAlias = str | int | Sequence[Any] | SupportsToList | None
 
@@ -41,7 +42,8 @@ def parse_moves(value: MovesLike, convention: Convention = "blank") -> tuple[str
     moves = tokens if DIRECTIONS.keys() >= set(tokens) else _read(text)
     if moves and convention == "number" and not moves[0].isdigit():
         raise MalformedMovesError(
-            "these moves are directions, not tile numbers: pass --moves blank or --moves tile"
+            "these moves are directions, not tile numbers: "
+            f"pass {option('convention', 'blank')} or {option('convention', 'tile')}"
         )
     return moves
 
@@ -66,14 +68,15 @@ def _as_text(value: object, may_be_list: bool = True) -> str:
         if len(value) > MAX_TEXT:
             raise MalformedMovesError("the answer is over 1 MB")
         return value
-    if value is None and may_be_list:
+    is_missing = value is None or (isinstance(value, float) and value != value)
+    if is_missing and may_be_list:
         return ""
-    if (type(value) is int or (isinstance(value, float) and value.is_integer())) and abs(
-        value
-    ) < 1e9:
-        return str(int(value))
+    if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9:
+        return str(value).removesuffix(".0")
     if hasattr(value, "tolist") and not isinstance(value, type):
         return _as_text(value.tolist(), may_be_list)
+    if hasattr(value, "as_py") and not isinstance(value, type):  # a cell of an Arrow column
+        return _as_text(value.as_py(), may_be_list)
     if isinstance(value, list | tuple) and may_be_list:
         return _as_text(" ".join([_as_text(item, may_be_list=False) for item in value]))
     raise MalformedMovesError(f"this {type(value).__name__} cannot be read as moves")

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Protocol, SupportsIndex, TypeAlias, TypeVar, get_args
+from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 from slidedb.errors import InputError, MalformedBoardError
 from slidedb.notation.board_cells import agreed_size, board_of_rows, printed_or_key
 from slidedb.notation.board_text import MAX_TEXT, WordRows, content_lines, excerpt, split_rows
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
-from slidedb.puzzle.moves import Convention, Metric
 
 
 class SupportsToList(Protocol):
@@ -23,7 +22,6 @@ class SupportsToList(Protocol):
 
 SizeLike: TypeAlias = Size | str | int | tuple[int, int]
 BoardLike: TypeAlias = Board | str | int | Sequence[Any] | SupportsToList
-Choice = TypeVar("Choice", bound=str)
 
 DEFAULT_SIZE = Size(3, 3)
 SIZE_TEXT = re.compile(r"\s*+([0-9]{1,9})(?:\.0)?(?:(?:\s*+[xX×*,]\s*+|\s++)([0-9]{1,9}))?\s*+")
@@ -76,18 +74,6 @@ def parse_board_and_goal(
         return start, _parse_goal(goal, start.size, "the board")
     end = _parse_goal(goal, None, "")
     return _parse(board, end.size, "the goal"), end
-
-
-def parse_metric(value: object) -> Metric:
-    """`single` or `multi`, in any letter case."""
-    choices: tuple[Metric, ...] = get_args(Metric)
-    return _choose(value, choices, "metric")
-
-
-def parse_convention(value: object) -> Convention:
-    """`blank`, `tile` or `number`, in any letter case."""
-    choices: tuple[Convention, ...] = get_args(Convention)
-    return _choose(value, choices, "move convention")
 
 
 def split_arguments(arguments: Sequence[str], size: Size | None) -> list[str]:
@@ -204,10 +190,3 @@ def _parse_goal(value: object, size: Size | None, source: str) -> Board:
             hint = f"give {', '.join(GOAL_NAMES)} or a board"
             raise MalformedBoardError(f"unknown goal {excerpt(value)}: {hint}") from None
         raise MalformedBoardError(f"the goal is wrong: {error}") from None
-
-
-def _choose(value: object, choices: tuple[Choice, ...], what: str) -> Choice:
-    name = value.strip().lower() if isinstance(value, str) else f"<{type(value).__name__}>"
-    if name not in choices:
-        raise InputError(f"unknown {what} {excerpt(name)}: choose from {', '.join(choices)}")
-    return choices[choices.index(name)]

@@ -10,19 +10,24 @@ from numpy.typing import NDArray
 
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.moves import DIRECTIONS, move_length, route
-from slidedb.puzzle.parity import row_parity
 
 Array = NDArray[Any]
 
 MAX_RANK_CELLS = 20  # 21! does not fit in an int64
+_FEW_CELLS = 64  # up to here, comparing every pair of cells beats cleverer ways
+_CACHED_CELLS = 1 << 17
 _LETTER_GAP = ord("a") - ord("0") - 10
 
 
+def tile_type(size: Size) -> np.dtype[Any]:
+    """The narrowest unsigned type that holds the tiles."""
+    return np.min_scalar_type(size.cells - 1)
+
+
 def stack(boards: Sequence[Board], size: Size) -> Array:
-    """The boards as an array of the narrowest unsigned type."""
-    tile_type = np.min_scalar_type(size.cells - 1)
+    """The boards as the rows of an array."""
     tiles = chain.from_iterable([board.cells for board in boards])
-    return np.fromiter(tiles, tile_type, len(boards) * size.cells).reshape(-1, size.cells)
+    return np.fromiter(tiles, tile_type(size), len(boards) * size.cells).reshape(-1, size.cells)
 
 
 def unstack(boards: Array, size: Size) -> list[Board]:
@@ -61,16 +66,70 @@ def blanks(boards: Array) -> Array:
     return cells
 
 
+def are_boards(rows: Array) -> Array:
+    """Whether each row of numbers holds every tile once."""
+    cells = rows.shape[1]
+    if cells > _FEW_CELLS or rows.dtype.kind == "f":
+        in_order: Array = (np.sort(rows, axis=1) == np.arange(cells)).all(axis=1)
+        return in_order
+    narrow = rows.astype(np.uint8)
+    seen = np.zeros(len(rows), np.min_scalar_type((1 << cells) - 1))
+    for column in np.ascontiguousarray(narrow.T):
+        seen |= seen.dtype.type(1) << column
+    whole: Array = seen == (1 << cells) - 1
+    if rows.min(initial=0) < 0 or rows.max(initial=0) >= cells:
+        whole &= (narrow == rows).all(axis=1)
+    return whole
+
+
+def count_inversions(boards: Array) -> Array:
+    """`parity.inversions` of each board."""
+    count, cells = boards.shape
+    if cells > _FEW_CELLS:
+        step = max(1, _CACHED_CELLS // cells)
+        parts = [_inversions_by_halves(boards[at : at + step]) for at in range(0, count, step)]
+        total = np.concatenate([np.zeros(0, np.int64), *parts])
+    else:
+        columns, total = np.ascontiguousarray(boards.T), np.zeros(count, np.int16)
+        for cell in range(cells - 1):
+            total += (columns[cell + 1 :] < columns[cell]).view(np.uint8).sum(0, np.uint8)
+    # That counted the blank as smaller than every tile before it.
+    tiles_alone: Array = total - blanks(boards)
+    return tiles_alone
+
+
+def _inversions_by_halves(boards: Array) -> Array:
+    """Part the low tiles from the high ones, count the pairs that cross, and repeat in each half.
+
+    Tiles added in order at the end make no inversion, and let every group be halved evenly.
+    """
+    count, cells = boards.shape
+    half = 1 << (cells - 1).bit_length()
+    groups = np.tile(np.arange(half, dtype=np.uint16), (count, 1))
+    groups[:, :cells] = boards
+    total = np.zeros(count, np.int64)
+    while half := half // 2:
+        low, high = (np.flatnonzero((groups & half) == side) for side in (0, half))
+        # A low tile has passed as many high ones as it lies beyond its place among the low.
+        passed = (low & (2 * half - 1)).reshape(count, -1, half) - np.arange(half)
+        total += passed.sum(axis=(1, 2))
+        groups = np.hstack([groups.take(side).reshape(-1, half) for side in (low, high)])
+    return total
+
+
 def islands(boards: Array, size: Size) -> Array:
     """`parity.island` of each board."""
-    columns = np.ascontiguousarray(boards.T)
-    flips = np.zeros(len(boards), bool)
-    for cell in range(size.cells - 1):
-        flips ^= np.logical_xor.reduce(columns[cell + 1 :] < columns[cell])
-    # That counted the blank as smaller than every tile before it: one inversion for each cell.
-    by_blank = np.array([(cell + row_parity(size, cell)) % 2 for cell in range(size.cells)], bool)
-    odd: Array = flips ^ by_blank[blanks(boards)]
-    return odd.view(np.uint8)
+    sums: Array = count_inversions(boards) + (size.cols - 1) * (blanks(boards) // size.cols)
+    return sums & 1
+
+
+def swap_last_tiles(boards: Array) -> Array:
+    """The boards with their last two tiles swapped, which pairs one island with the other."""
+    swapped, rows = boards.copy(), np.arange(len(boards))
+    second = boards.shape[1] - 1 - (boards[:, -1] == 0)
+    first = second - 1 - (boards[rows, second - 1] == 0)
+    swapped[rows, first], swapped[rows, second] = boards[rows, second], boards[rows, first]
+    return swapped
 
 
 def make_moves(boards: Array, size: Size, moves: tuple[str, ...], chosen: Array | int) -> Array:

@@ -85,12 +85,19 @@ class Board:
 
 def board_of_key(key: str, size: Size) -> Board:
     """The board that a well-formed key stands for."""
-    return Board(size, tuple(int(character, 36) for character in key))
+    return Board(size, tuple([int(character, 36) for character in key]))
 
 
 def stored_form(board: Board) -> str:
     """What Parquet and Arrow hold: the key, or the printed board where it is too large for one."""
     return board.key if board.size.cells <= MAX_KEY_CELLS else str(board)
+
+
+def board_of_stored(text: str, size: Size) -> Board:
+    """The inverse of `stored_form`."""
+    if size.cells <= MAX_KEY_CELLS:
+        return board_of_key(text, size)
+    return Board(size, tuple(map(int, text.replace("/", " ").split())))
 
 
 def draw(board: Board) -> list[str]:

@@ -1,6 +1,6 @@
 """The built-in heuristics, each for many boards at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,9 +16,10 @@ def misplaced(boards: Array, goal: Board) -> Array:
 
 def manhattan(boards: Array, goal: Board) -> Array:
     """The rows and columns between each tile and its goal cell, summed."""
-    total = np.zeros(len(boards), np.int32)
-    for steps, tiles in zip(gaps(goal), np.ascontiguousarray(boards.T), strict=True):
-        total += steps.take(tiles)
+    total, by_cell = np.zeros(len(boards), np.int32), np.ascontiguousarray(boards.T)
+    for place in np.indices((goal.size.rows, goal.size.cols), np.int8).reshape(2, -1):
+        gaps = abs(place[np.argsort(goal.cells)].take(by_cell) - place[:, None])
+        total += (gaps * (by_cell > 0)).sum(axis=0, dtype=np.int32)
     return total
 
 
@@ -47,12 +48,3 @@ BUILT_IN: dict[str, Callable[[Array, Board], Array]] = {
     "manhattan": manhattan,
     "linear-conflict": linear_conflict,
 }
-
-
-def gaps(goal: Board) -> Iterator[Array]:
-    """For each cell in turn, what each tile adds to the Manhattan distance when it is there."""
-    rows, cols = np.divmod(np.argsort(goal.cells).astype(np.int32), goal.size.cols)
-    for row, col in np.ndindex(goal.size.rows, goal.size.cols):
-        steps = abs(rows - row) + abs(cols - col)
-        steps[0] = 0
-        yield steps

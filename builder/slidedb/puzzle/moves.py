@@ -1,11 +1,10 @@
 """Moves. Inside slidedb a move is always the blank's direction: `U`, or `U2` for a run of two."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
 from slidedb.errors import IllegalMoveError
-from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.board import Size
 
 Metric = Literal["single", "multi"]
 Convention = Literal["blank", "tile", "number"]
@@ -60,25 +59,3 @@ def slide(cells: list[int], size: Size, blank: int, move: str) -> int:
         cells[blank], blank = cells[cell], cell
     cells[blank] = 0
     return blank
-
-
-def replay(board: Board, moves: Iterable[str]) -> list[Board]:
-    """The board, then the board after each move."""
-    cells, blank, boards = list(board.cells), board.blank, [board]
-    for move in moves:
-        blank = slide(cells, board.size, blank, move)
-        boards.append(Board(board.size, tuple(cells)))
-    return boards
-
-
-def spell(board: Board, moves: Iterable[str], convention: Convention) -> tuple[str, ...]:
-    """The moves as the convention writes them. By number, a run names its farthest tile."""
-    if convention == "blank":
-        return tuple(moves)
-    if convention == "tile":
-        return tuple(map(opposite, moves))
-    cells, blank, numbers = list(board.cells), board.blank, []
-    for move in moves:
-        start, blank = blank, slide(cells, board.size, blank, move)
-        numbers.append(str(cells[blank - (blank - start) // move_length(move)]))
-    return tuple(numbers)

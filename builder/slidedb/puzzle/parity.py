@@ -26,11 +26,3 @@ def row_parity(size: Size, blank: int) -> int:
 def island(board: Board) -> int:
     """0 or 1. Two boards of one size reach each other exactly when this agrees."""
     return (inversions(board) + row_parity(board.size, board.blank)) % 2
-
-
-def swap_tiles(board: Board) -> Board:
-    """The board with its last two tiles swapped, which lies on the other island."""
-    first, second = [cell for cell in range(board.size.cells)[-3:] if board.cells[cell]][-2:]
-    cells = list(board.cells)
-    cells[first], cells[second] = cells[second], cells[first]
-    return Board(board.size, tuple(cells))

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slidedb.errors import InputError
-from slidedb.puzzle.arrays import Array, islands, unstack
+from slidedb.puzzle.arrays import Array, islands, swap_last_tiles, tile_type, unstack
 from slidedb.puzzle.board import Board
 from slidedb.puzzle.moves import DIRECTIONS, route
 from slidedb.puzzle.parity import island
@@ -23,8 +22,6 @@ def random_source(seed: int | None) -> np.random.PCG64:
     """The stream of a seed, which may be any integer, or a fresh stream for None."""
     if seed is None:
         seed = secrets.randbits(128)
-    if not isinstance(seed, int | np.integer):
-        raise InputError(f"the seed must be a whole number, not {seed!r}")
     return np.random.PCG64(int.from_bytes(hashlib.sha256(b"%d" % int(seed)).digest()))
 
 
@@ -33,12 +30,9 @@ def uniform_boards(goal: Board, source: np.random.PCG64, reachable: bool) -> Ite
     size, count = goal.size, 1
     while True:
         lots = source.random_raw((count, size.cells))
-        boards = lots.argsort(axis=1, kind="stable").astype(np.min_scalar_type(size.cells - 1))
-        wrong = np.flatnonzero((islands(boards, size) == island(goal)) != reachable)
-        # Swapping the last two tiles pairs the boards of one island with those of the other.
-        second = size.cells - 1 - (boards[wrong, -1] == 0)
-        first = second - 1 - (boards[wrong, second - 1] == 0)
-        boards[wrong, first], boards[wrong, second] = boards[wrong, second], boards[wrong, first]
+        boards = lots.argsort(axis=1, kind="stable").astype(tile_type(size))
+        wrong = (islands(boards, size) == island(goal)) != reachable
+        boards[wrong] = swap_last_tiles(boards[wrong])
         yield boards
         count = min(8 * count, max(1, _BATCH_NUMBERS // size.cells))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from slidedb.errors import InputError, NoRoomError
+from slidedb.wording import option
 
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
@@ -21,7 +22,7 @@ def thread_count(requested: int | None = None) -> int:
     """The number of threads asked for, or else one for each usable core."""
     if requested is not None:
         if requested < 1:
-            raise InputError(f"threads must be at least 1, not {requested}")
+            raise InputError(f"{option('threads')} must be at least 1, not {requested}")
         return requested
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     limits = [cores or 1]

@@ -16,6 +16,7 @@ import numpy as np
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
+from slidedb.puzzle.numbering import numbers_within_cell
 from slidedb.puzzle.ranking import draws, odd_draws, rank
 
 _CACHE_LINE = 64
@@ -53,7 +54,7 @@ class Packing:
 
     def add(self, states: Array, boards: Array, blank: int) -> None:
         """Set the bits of these boards, which all have their blank in this cell."""
-        words, tails = np.divmod(rank(np.delete(boards, blank, axis=1) - 1) >> 1, self.tails)
+        words, tails = np.divmod(numbers_within_cell(boards, blank), self.tails)
         heads, middles = np.divmod(words, self.middles)
         blocks, lanes = np.divmod(heads, self.bits)
         rows, bits = (lanes, tails) if blank < self.head else (tails, lanes)

@@ -11,6 +11,7 @@ from slidedb.runtime.threads import Workers
 from slidedb.search import dense, sparse
 from slidedb.search.assemble import DenseResult
 from slidedb.search.rows import GROUP_ROWS, PART_ROWS, SearchResult
+from slidedb.wording import function, option
 
 # Growth falls with depth, so a forecast from the first few layers is far too high.
 _FORECAST_FROM_STATES = 200_000
@@ -56,7 +57,7 @@ def check_size(size: Size) -> None:
     if size.cells > MAX_KEY_CELLS:
         raise InputError(
             f"{size} has {size.cells:,} cells, and a search holds at most {MAX_KEY_CELLS}. "
-            "`slidedb check`, `shuffle` and `solve` need no dataset."
+            f"{function('check')}, `shuffle` and `solve` need no dataset."
         )
 
 
@@ -69,8 +70,8 @@ def quick_depth(puzzle: Puzzle) -> int:
 def _require_memory_for_all(command: str, puzzle: Puzzle, needed: int) -> None:
     size = puzzle.size
     advice = (
-        f"Add --max-depth {quick_depth(puzzle)} to {command} only the states near the goal, "
-        "or use `slidedb solve`, which needs no dataset."
+        f"Add {option('max_depth', quick_depth(puzzle))} to {command} only the states near the "
+        f"goal, or use {function('solve')}, which needs no dataset."
     )
     job = f"{size} has {size.states:,} states. To {command} them all"
     require_room(job, "memory", needed, free_memory(), advice)
@@ -99,7 +100,7 @@ def _limited_search(
         if memory(expected) > free:
             fits = sum(memory(expected[:end]) <= free for end in range(2, len(expected)))
             job = f"{puzzle.size} to depth {horizon} may have {sum(expected):,} states, which"
-            require_room(job, "memory", memory(expected), free, f"Try --max-depth {fits}.")
+            require_room(job, "memory", memory(expected), free, f"Try {option('max_depth', fits)}.")
         if check_rows:
             check_rows(sum(expected))
         progress("Searching", sum(sizes), sum(sparse.forecast(puzzle.size, sizes, max_depth)))

@@ -17,7 +17,7 @@ from slidedb.analysis.whole_space import slices
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.arrays import Array, blanks
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.estimates import gaps, manhattan
+from slidedb.puzzle.estimates import manhattan
 
 _LIMIT = 1 / 8000  # there are at most eight tests, so one fair deal in 1,000 fails any
 _ENOUGH_FOR_CURVES = 30
@@ -26,7 +26,10 @@ _COUNTLESS = 10**100  # stands in for numbers of states that a float cannot hold
 
 @dataclass(frozen=True)
 class Evidence:
-    """One test. `chance` says how often, at most, a fair deal strays as far."""
+    """One test of an `Audit`. `chance` says how often a fair deal strays as far.
+
+    For a count it is a proven upper bound. For a mean or a spread it is read off a fitted curve.
+    """
 
     test: str
     measure: str
@@ -85,14 +88,28 @@ class Comparison:
     @cached_property
     def manhattan_moments(self) -> tuple[float, float]:
         """The mean and variance in a uniform deal, by Hoeffding's formula for permutations."""
-        places, by_tile, by_cell, squares = self._places, np.zeros(self._size.cells), [], 0.0
-        for cell, steps in enumerate(gaps(self.goal)):
-            if cell != self.fixed_blank:
-                by_tile += steps
-                by_cell.append(float(steps.sum()))
-                squares += float(steps @ steps)
-        mean = sum(by_cell) / places
-        margins = float(by_tile @ by_tile + np.dot(by_cell, by_cell)) / places
+        rows, cols = np.indices((self._size.rows, self._size.cols)).reshape(2, -1)
+        down, down_squared = _gap_sums(self._size.rows)[:, rows]
+        across, across_squared = _gap_sums(self._size.cols)[:, cols]
+
+        def gaps_to(cell: int) -> Array:
+            gaps: Array = abs(rows - rows[cell]) + abs(cols - cols[cell])
+            return gaps
+
+        # From each cell to all cells: the sum of the gaps, and of their squares.
+        sums = down * self._size.cols + across * self._size.rows
+        squared = down_squared * self._size.cols + across_squared * self._size.rows
+        squared += 2 * down * across
+        # The blank counts no gap, and no tile lies where it is fixed.
+        by_cell, by_tile = sums - gaps_to(self.goal.blank), sums.copy()
+        squared -= gaps_to(self.goal.blank) ** 2
+        if self.fixed_blank is not None:
+            by_tile -= gaps_to(self.fixed_blank)
+            by_cell[self.fixed_blank] = squared[self.fixed_blank] = 0
+        by_tile[self.goal.blank] = 0
+        places, squares = self._places, float(squared.sum())
+        mean = float(by_cell.sum()) / places
+        margins = float(by_tile @ by_tile + by_cell @ by_cell) / places
         variance = (squares - margins + mean**2) / (places - 1)
         scale = self._states / self._others  # the goal, which is left out, adds to no moment
         return mean * scale, (variance + mean**2) * scale - (mean * scale) ** 2
@@ -149,15 +166,17 @@ class Comparison:
         return Evidence("repeats", "unsolved boards seen before", count - seen, mean, chance)
 
     def _blank_cell(self) -> Evidence:
+        # All counts but the goal's have the same mean, so the oddest is one of three.
+        counts = self.blank_counts
         cells = [
             self._count(
                 "blank cell",
                 f"blank in {cell_name(self._size, cell)}",
-                self.blank_counts[cell],
+                counts[cell],
                 self._share(1, cell == self.goal.blank),
                 self._places,
             )
-            for cell in _extremes(self.blank_counts, self.goal.blank)
+            for cell in (int(counts.argmax()), int(counts.argmin()), self.goal.blank)
         ]
         return min(cells, key=_oddness)
 
@@ -175,14 +194,15 @@ class Comparison:
         for cell, tiles in enumerate(np.ascontiguousarray(self.boards.T)):
             if cell == self.fixed_blank:
                 continue
-            counts, home = np.bincount(tiles, minlength=self._size.cells), self.goal.cells[cell]
-            for place in _extremes(counts[1:], max(home - 1, 0)):
-                tile = place + 1
+            dealt, counts = np.unique(tiles, return_counts=True)
+            count_of = dict(zip(dealt.tolist(), counts.tolist(), strict=True))
+            home = self.goal.cells[cell]
+            for tile in (*_commonest_and_rarest(dealt, counts, self._size.cells), home or 1):
                 measure = f"tile {tile} in {cell_name(self._size, cell)}"
                 share = self._share(1, tile == home)
-                spots.append(self._count("tile cell", measure, counts[tile], share, tried))
+                spots.append(self._count("tile cell", measure, count_of.get(tile, 0), share, tried))
             matches += (float(counts @ counts) - self.count) / 2
-            matches += goals * (counts[home] + (goals - 1) / 2)
+            matches += goals * (count_of.get(home, 0) + (goals - 1) / 2)
         yield min(spots, key=_oddness)
         if self._suits_curves:
             # Two boards agree in one cell on average, with variance 1. Triples add to the skew.
@@ -217,9 +237,19 @@ def cell_name(size: Size, cell: int) -> str:
     return f"row {cell // size.cols + 1}, column {cell % size.cols + 1}"
 
 
-def _extremes(counts: Array, special: int) -> list[int]:
-    """Where the oddest count may be, when all but one of them have the same mean."""
-    return [int(counts.argmax()), int(counts.argmin()), special]
+def _gap_sums(side: int) -> Array:
+    """For each place along a side: its gaps to all places, summed, and their squares, summed."""
+    gaps = abs(np.arange(side, dtype=float)[:, None] - np.arange(side))
+    return np.array([gaps.sum(axis=1), (gaps**2).sum(axis=1)])
+
+
+def _commonest_and_rarest(dealt: Array, counts: Array, cells: int) -> tuple[int, int]:
+    """Among all tiles, given the counts of those that were dealt to a cell, in rising order."""
+    tiles, counts = dealt[dealt > 0], counts[dealt > 0]
+    commonest = int(tiles[counts.argmax()]) if len(tiles) else 1
+    if len(tiles) == cells - 1:
+        return commonest, int(tiles[counts.argmin()])
+    return commonest, int((tiles == np.arange(1, len(tiles) + 1)).sum()) + 1  # the first not dealt
 
 
 def _oddness(evidence: Evidence) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """Auditing a shuffle: count the faults, weigh the evidence, and name the likely cause."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -11,9 +11,10 @@ from slidedb.analysis.audit.chances import binomial_chance
 from slidedb.analysis.audit.fairness import Comparison, Evidence, cell_name, distinct
 from slidedb.analysis.printable import Printable
 from slidedb.analysis.whole_space import complete_table
+from slidedb.answers.questions import QuestionBatch
 from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
-from slidedb.errors import InputError, SlideDBError
+from slidedb.errors import InputError
 from slidedb.puzzle.arrays import Array, blanks, islands, stack, unstack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.definition import Puzzle
@@ -22,12 +23,10 @@ from slidedb.puzzle.moves import Metric
 from slidedb.puzzle.parity import island, row_parity
 
 AuditVerdict = Literal["broken", "biased", "fair", "too_few"]
-Dealt = tuple[int, tuple[Board, Puzzle] | SlideDBError]  # with its line
 
 _ENOUGH_BOARDS = 100
 _ENOUGH_FOR_A_PATTERN = 10
 _EXAMPLES = 5
-_BATCH_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -71,20 +70,18 @@ class Audit(Printable):
             )
         if self.evidence:
             lines += ["", f"{'':<38}{'dealt':>12}{'uniform':>12}{'chance':>10}"]
-            lines += [
-                f"{row.measure:<38}{_figure(row.observed):>12}{_figure(row.expected):>12}"
-                f"{'< 1e-9' if row.chance < 1e-9 else f'{row.chance:.2g}':>10}"
-                + "  suspect"
-                * row.suspect
-                for row in self.evidence
-            ]
+            lines += map(_evidence_line, self.evidence)
         return "\n".join(lines)
 
 
-def audit_deal(entries: Iterable[Dealt], catalog: Catalog) -> Audit:
-    """Above ten cells, true distances count only where the catalog was given its one table."""
-    deal = _Deal(entries)
-    chunks = list(deal.chunks())
+def audit_deal(batches: Iterable[tuple[Array, QuestionBatch]], catalog: Catalog) -> Audit:
+    """Each batch comes with the lines of its rows.
+
+    Above ten cells, true distances count only where the catalog was given its one table.
+    """
+    deal = _Deal()
+    for lines, batch in batches:
+        deal.add(lines, batch)
     if deal.puzzle is None:
         if not deal.malformed:
             raise InputError("the input holds no boards")
@@ -93,7 +90,7 @@ def audit_deal(entries: Iterable[Dealt], catalog: Catalog) -> Audit:
     goal, size, table = deal.puzzle.goal, deal.puzzle.size, None
     if catalog.only or size.cells <= MAX_MEMORY_CELLS:
         table = complete_table(catalog, deal.puzzle, "an audit by true distances")
-    boards, lines = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
+    boards, lines = np.concatenate(deal.boards), np.concatenate(deal.lines)
     stray = islands(boards, size) != island(goal)
     solved = (boards == stack([goal], size)).all(axis=1)
     comparison = Comparison(boards[~stray & ~solved], int(solved.sum()), goal, table)
@@ -116,45 +113,51 @@ def audit_deal(entries: Iterable[Dealt], catalog: Catalog) -> Audit:
     else:
         verdict, cause = "fair", None
     return Audit(
-        verdict, cause, len(boards) + deal.malformed, deal.malformed, tuple(faults),
-        int(stray.sum()), int(solved.sum()), len(boards) - distinct(boards), size, goal,
-        deal.puzzle.metric, fixed_blank, evidence, comparison,
-    )  # fmt: skip
+        verdict=verdict,
+        cause=cause,
+        boards=len(boards) + deal.malformed,
+        malformed=deal.malformed,
+        faults=tuple(faults),
+        unreachable=int(stray.sum()),
+        solved=int(solved.sum()),
+        repeated=len(boards) - distinct(boards),
+        size=size,
+        goal=goal,
+        metric=deal.puzzle.metric,
+        fixed_blank=fixed_blank,
+        evidence=evidence,
+        _comparison=comparison,
+    )
 
 
 class _Deal:
-    """Reads the entries once, and keeps the boards only as arrays."""
+    """The boards of one puzzle with their lines, and a count of the other entries."""
 
-    def __init__(self, entries: Iterable[Dealt]) -> None:
-        self._entries = entries
+    def __init__(self) -> None:
         self.puzzle: Puzzle | None = None
+        self.boards: list[Array] = []
+        self.lines: list[Array] = []
         self.malformed = 0
         self.faults: list[str] = []
 
-    def chunks(self) -> Iterator[tuple[Array, Array]]:
-        """The well-formed boards, with their lines."""
-        boards: list[Board] = []
-        lines: list[int] = []
-        for line, entry in self._entries:
-            if isinstance(entry, SlideDBError):
-                self.malformed += 1
-                if self.malformed <= _EXAMPLES:
-                    self.faults.append(f"line {line}: {entry}")
-                continue
-            board, puzzle = entry
+    def add(self, lines: Array, batch: QuestionBatch) -> None:
+        self.malformed += len(batch.faults)
+        shown = sorted(batch.faults)[: _EXAMPLES - len(self.faults)]
+        self.faults += [f"line {lines[row]}: {batch.faults[row]}" for row in shown]
+        firsts = {
+            group.rows[at]: Puzzle(group.goals[group.goal_of[at]], group.metric)
+            for group in batch.groups
+            for at in np.unique(group.goal_of, return_index=True)[1]
+        }
+        for row, puzzle in sorted(firsts.items()):
             self.puzzle = self.puzzle or puzzle
             if puzzle.goal != self.puzzle.goal:
                 raise InputError(
-                    f"the input mixes puzzles: line {line} is {puzzle}, and those "
+                    f"the input mixes puzzles: line {lines[row]} is {puzzle}, and those "
                     f"before it are {self.puzzle}. Audit each puzzle on its own."
                 )
-            if len(boards) * board.size.cells >= _BATCH_CELLS:
-                yield stack(boards, board.size), np.array(lines)
-                boards, lines = [], []
-            boards.append(board)
-            lines.append(line)
-        if boards:
-            yield stack(boards, boards[0].size), np.array(lines)
+        self.boards += [group.boards for group in batch.groups]
+        self.lines += [lines[group.rows] for group in batch.groups]
 
 
 def _why_unreachable(boards: Array, stray: Array, goal: Board) -> str:
@@ -202,6 +205,12 @@ def _why_biased(evidence: tuple[Evidence, ...], compared: int) -> str:
     if suspect.keys() & {"tile cell", "tile spread"}:
         return "Tiles favour some cells: compare the swaps with the Fisher-Yates shuffle."
     return "The distances are not those of a uniform deal: boards may be picked by difficulty."
+
+
+def _evidence_line(row: Evidence) -> str:
+    chance = "< 1e-9" if row.chance < 1e-9 else f"{row.chance:.2g}"
+    line = f"{row.measure:<38}{_figure(row.observed):>12}{_figure(row.expected):>12}{chance:>10}"
+    return f"{line}  suspect" if row.suspect else line
 
 
 def _figure(value: float) -> str:

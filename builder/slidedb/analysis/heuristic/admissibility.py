@@ -6,12 +6,13 @@ import numpy as np
 
 from slidedb.analysis.heuristic.estimators import Estimator
 from slidedb.analysis.printable import Printable
-from slidedb.analysis.whole_space import neighbour_numbers, slices, state_numbers
+from slidedb.analysis.whole_space import slices
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.arrays import Array, unstack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
+from slidedb.puzzle.numbering import neighbour_numbers, state_numbers
 from slidedb.runtime.machine import free_memory, require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
@@ -140,10 +141,18 @@ def check_heuristic(
             drops = sorted(drops + falls, key=_order)[:_EXAMPLES]
             progress("Comparing neighbours", done, size.states)
     return HeuristicReport(
-        estimator.name, size, puzzle.goal, puzzle.metric, done, int(np.triu(counts, 1).sum()),
-        inconsistent, round(mean_error, 10), tuple(counterexamples), tuple(drops),
-        tuple(map(tuple, counts.tolist())),
-    )  # fmt: skip
+        heuristic=estimator.name,
+        size=size,
+        goal=puzzle.goal,
+        metric=puzzle.metric,
+        states=done,
+        overestimates=int(np.triu(counts, 1).sum()),
+        inconsistent=inconsistent,
+        mean_error=round(mean_error, 10),
+        counterexamples=tuple(counterexamples),
+        drops=tuple(drops),
+        counts=tuple(map(tuple, counts.tolist())),
+    )
 
 
 def _drops(

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 from math import isfinite
 from pathlib import Path
 from reprlib import repr as short_repr
+from threading import RLock
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Function = Callable[[tuple[int, ...]], Any]
 
 _MODULE = "_slidedb_heuristic"
+_one_file_at_a_time = RLock()  # a file and its neighbours go into `sys.modules` and `sys.path`
 _SQL_RANKS = 1 << 22  # to a query, which bounds its result
 
 
@@ -57,7 +59,7 @@ def python_estimator(heuristic: str | Function, goal: Board) -> Iterator[Estimat
             f"unknown heuristic {text[:200]!r}: choose from {', '.join(BUILT_IN)}, "
             "or name your own as FILE.py:FUNCTION"
         )
-    with _module_of(Path(file).expanduser()) as module:
+    with _one_file_at_a_time, _module_of(Path(file).expanduser()) as module:
         if not callable(function := getattr(module, name, None)):
             own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == _MODULE]
             raise InputError(f"{file} has no function {name}. It has: {', '.join(own) or 'none'}")
@@ -98,6 +100,7 @@ def _module_of(path: Path) -> Iterator[ModuleType]:
         source, folder = path.read_bytes(), str(path.resolve().parent)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    loaded_before = set(sys.modules)
     module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses look their module up
     module.__file__ = str(path.absolute())
     sys.path.insert(0, folder)
@@ -108,9 +111,18 @@ def _module_of(path: Path) -> Iterator[ModuleType]:
             raise _failure(f"cannot load {path}", error) from error
         yield module
     finally:
-        sys.modules.pop(_MODULE, None)
+        # The next file may have a neighbour of the same name.
+        for name in sys.modules.keys() - loaded_before:
+            if name == _MODULE or _is_in(folder, name):
+                del sys.modules[name]
         with suppress(ValueError):
             sys.path.remove(folder)
+
+
+def _is_in(folder: str, module_name: str) -> bool:
+    own = Path(folder, *module_name.split("."))
+    file = getattr(sys.modules[module_name], "__file__", None)
+    return file in (f"{own}.py", str(own / "__init__.py")) or (file is None and own.is_dir())
 
 
 def _call_each(function: Function, name: str, size: Size, boards: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -20,16 +19,14 @@ from slidedb.puzzle.arrays import (
 from slidedb.puzzle.board import Board
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import relabelling
+from slidedb.puzzle.numbering import state_numbers
 from slidedb.puzzle.parity import island
 from slidedb.puzzle.ranking import rank, unrank
+from slidedb.puzzle.sequences import MoveLists
 from slidedb.runtime.threads import Workers
 
 UNREACHABLE = -1
 BEYOND_DEPTH = -2
-
-# Of the six orders of the last three cells, three are reachable. These are their places among the
-# three, where the blank lies earlier and where it lies among them.
-_PLACE_IN_SIX = np.array([[0, 0, 1, 1, 2, 2], [0, 0, 1, 2, 1, 2]])
 
 
 @dataclass(frozen=True)
@@ -82,12 +79,12 @@ class DistanceTable:
         distances[reachable] = self._fetch(stored[reachable], "distance", BEYOND_DEPTH)
         return distances
 
-    def paths(self, boards: Array) -> list[tuple[str, ...] | None]:
-        """The parent moves from each reachable board to the goal. None past the depth limit."""
+    def paths(self, boards: Array) -> tuple[Array, MoveLists]:
+        """Which of these reachable boards are held, and the parent moves from those to the goal."""
         size, moves = self.puzzle.size, self.puzzle.moves
         current = self._relabel(boards, self.puzzle, self.store.puzzle)
         masks = self._fetch(current, "optimal_moves", -1)
-        held, walking = (masks >= 0).tolist(), np.arange(len(boards))
+        held, walking = masks >= 0, np.arange(len(boards))
         steps = np.full((len(self.layers), len(boards)), len(moves), np.uint8)
         for step in range(len(self.layers)):
             going = masks > 0
@@ -100,9 +97,8 @@ class DistanceTable:
             current = make_moves(current, size, moves, first)
             masks = self._fetch(current, "optimal_moves", -1)
         taken = len(moves) > steps.T
-        named = tuple(np.array(moves, object).take(steps.T[taken]).tolist())
-        spans = pairwise([0, *taken.sum(axis=1).cumsum().tolist()])
-        return [named[a:b] if found else None for (a, b), found in zip(spans, held, strict=True)]
+        codes = MoveLists.of([moves]).codes.take(steps.T[taken])
+        return held, MoveLists(codes, taken.sum(axis=1)[held])
 
     def all_paths(self, board: Board, most: int) -> tuple[int, tuple[tuple[str, ...], ...]]:
         """How many shortest paths a board in the table has, and the first `most` of them."""
@@ -180,13 +176,7 @@ class DistanceTable:
         """Values that rise with the key. In a complete table they are the row numbers."""
         if not self._ranked:
             return to_keys(boards)
-        ranks = rank(boards)
-        if self.depth_limit is not None:
-            return ranks
-        sixes = ranks // 6
-        blank_is_late = (boards[:, -1] == 0) | (boards[:, -2] == 0) | (boards[:, -3] == 0)
-        rows: Array = 3 * sixes + _PLACE_IN_SIX[blank_is_late.view(np.uint8), ranks - 6 * sixes]
-        return rows
+        return state_numbers(boards) if self.depth_limit is None else rank(boards)
 
     def _starts(self, spans: Sequence[Span], first_row: int) -> Array:
         """The address at which each span begins."""

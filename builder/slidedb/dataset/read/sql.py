@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from slidedb.dataset.manifest import damage
+from slidedb.dataset.folder import Folder
 from slidedb.errors import (
     BeyondDepthError,
     DatasetError,
@@ -25,6 +25,7 @@ from slidedb.errors import (
 )
 from slidedb.puzzle.board import Board
 from slidedb.runtime.machine import thread_count
+from slidedb.wording import option
 
 if TYPE_CHECKING:
     import duckdb
@@ -65,7 +66,7 @@ def query_names() -> dict[str, str]:
 def query_text(name: str) -> str:
     """The SQL of the query with this name."""
     names = query_names()
-    if name not in names:
+    if not isinstance(name, str) or name not in names:
         raise InputError(f"no query is named {name!r}. The queries are {', '.join(names)}")
     return _read(name)
 
@@ -84,6 +85,8 @@ def run_sql(
     """
     import duckdb
 
+    if not isinstance(sql, str):
+        raise InputError(f"SQL is text, not {type(sql).__name__}")
     _check_names(variables, sql)
     assignments = "".join(
         f'SET VARIABLE "{name}" = {_literal(value)};\n'
@@ -132,7 +135,7 @@ def _check_names(variables: Mapping[str, object], sql: str) -> None:
     known = sorted({name.lower() for name in _VARIABLE_READ.findall(sql)} - {"dataset"})
     for name in variables:
         if name.lower() == "dataset":
-            raise InputError("dataset cannot be set as a variable: choose it with --dataset")
+            raise InputError(f"dataset is no variable: choose it with {option('dataset')}")
         if name.lower() not in known:
             reads = f"It reads {', '.join(known)}" if known else "It has no getvariable('name')"
             raise InputError(f"the query reads no variable named {name!r}. {reads}")
@@ -166,7 +169,7 @@ def _translate(error: Exception, folder: Path) -> SlideDBError:
     if labelled := re.search(r"Invalid Input Error: ([\w ]+): (.*)", message, re.DOTALL):
         label, cause = labelled.groups()
         if label == "Damaged dataset":
-            return damage(folder, "", cause, None)
+            return Folder(folder).damage("", cause, None)
         if label in _ERROR_TYPES:
             return _ERROR_TYPES[label](cause)
     return QueryError(message)

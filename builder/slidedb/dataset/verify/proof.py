@@ -17,14 +17,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from slidedb.dataset.manifest import MANIFEST, Manifest
+from slidedb.dataset.manifest import MANIFEST, Manifest, part_metadata
+from slidedb.dataset.schema import MOVE_COLUMNS, SCHEMA
 from slidedb.dataset.verify.index import ABSENT, CompleteIndex, PartialIndex
 from slidedb.dataset.verify.rules import Array, Rules, boards_of, keys_of
 from slidedb.dataset.verify.verification import Fault
-from slidedb.dataset.write.parts import MOVE_COLUMNS, SCHEMA, part_metadata
 from slidedb.runtime.machine import free_memory, require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
+from slidedb.wording import option
 
 _BATCH_ROWS = 1 << 17
 _BYTES_PER_THREAD = 150_000_000
@@ -62,7 +63,8 @@ class Proof:
             return self._faults
         kind = CompleteIndex if self._manifest.complete else PartialIndex
         needed = kind.memory(self._rules, sum(self._rows)) + self._workers.count * _BYTES_PER_THREAD
-        require_room("this proof", "memory", needed, free_memory(), "--quick needs almost none.")
+        advice = f"{option('quick', True)} needs almost none."
+        require_room("this proof", "memory", needed, free_memory(), advice)
         self._index: CompleteIndex | PartialIndex = kind(self._rules, self._rows)
         self._each_part(self._check_rows)
         for part, (before, after) in enumerate(pairwise(self._tallies), 1):

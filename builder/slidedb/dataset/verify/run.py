@@ -1,37 +1,28 @@
 """Verifying a dataset: its manifest, its checksums, and then its rows."""
 
-from pathlib import Path
+from collections.abc import Callable
 
-from slidedb.dataset.folder import file_faults, unchanged
-from slidedb.dataset.manifest import MANIFEST, inspect_manifest, rebuild_command
+from slidedb.dataset.folder import Folder
+from slidedb.dataset.manifest import MANIFEST, Manifest
 from slidedb.dataset.verify.verification import Fault, Verification
 from slidedb.errors import DamagedDatasetError
-from slidedb.runtime.progress import Progress
-from slidedb.runtime.threads import Workers
 
 _MOST_FAULTS = 20
 
 
-def verify_folder(
-    folder: Path, quick: bool, threads: int | None, progress: Progress
-) -> Verification:
-    """Damage is reported, not raised."""
-    with unchanged(folder):
+def verify_folder(folder: Folder, prove: Callable[[Manifest], list[Fault]] | None) -> Verification:
+    """Damage is reported, not raised. Without `prove`, only the checksums are checked."""
+    path, quick = folder.path, prove is None
+    with folder.unchanged():
         try:
-            manifest, contradictions = inspect_manifest(folder)
+            manifest, contradictions = folder.inspect_manifest()
         except DamagedDatasetError as error:
             fault = Fault(error.file, error.fault)
-            return Verification(folder, quick, None, None, (fault,), error.rebuild)
-        faults = [Fault(folder / MANIFEST, message) for message in contradictions]
-        faults += [Fault(error.file, error.fault) for error in file_faults(folder, manifest)]
-        if not quick and all((folder / part.file).is_file() for part in manifest.parts):
-            from slidedb.dataset.verify.proof import Proof  # pyarrow is slow to import
-
-            with Workers(threads) as workers:
-                found = Proof(folder, manifest, workers, progress).faults()
-            faults += sorted(dict.fromkeys(found), key=lambda fault: fault.file)
+            return Verification(path, quick, None, None, (fault,), error.rebuild)
+        faults = [Fault(path / MANIFEST, message) for message in contradictions]
+        faults += [Fault(error.file, error.fault) for error in folder.file_faults(manifest)]
+        if prove and all((path / part.file).is_file() for part in manifest.parts):
+            faults += sorted(dict.fromkeys(prove(manifest)), key=lambda fault: fault.file)
     limit = None if manifest.complete else manifest.spec.max_depth
-    rebuild = rebuild_command(folder, None if contradictions else manifest)
-    return Verification(
-        folder, quick, manifest.states, limit, tuple(faults[:_MOST_FAULTS]), rebuild
-    )
+    rebuild = folder.rebuild_command(None if contradictions else manifest)
+    return Verification(path, quick, manifest.states, limit, tuple(faults[:_MOST_FAULTS]), rebuild)

@@ -16,8 +16,8 @@ from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 
-from slidedb.dataset.folder import file_digest
-from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file, read_manifest
+from slidedb.dataset.folder import Folder
+from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file
 from slidedb.errors import DatasetError
 from slidedb.runtime.progress import Progress
 
@@ -88,7 +88,7 @@ class Staging:
         """The part, if an earlier run finished it and it is still intact."""
         with suppress(OSError, ValueError, TypeError, DatasetError):
             part = Part(**json.loads((self._notes / f"{number}.json").read_bytes()))
-            if file_digest(self.new / part_file(number)) == part.sha256:
+            if Folder(self.new).digest(part_file(number)) == part.sha256:
                 return part
         return None
 
@@ -140,18 +140,12 @@ def own_files(folder: Path) -> list[Path]:
     parts = [] if states.is_symlink() else states.glob("*")
     files = [path for path in parts if _PART_NAME.fullmatch(path.name)]
     try:
-        listed = {folder / part.file for part in read_manifest(folder).parts}
+        listed = {folder / part.file for part in Folder(folder).manifest().parts}
         files = [path for path in files if path in listed]
     except DatasetError:
         if not files and not _looks_like_ours(folder / MANIFEST):
             return []
     return [path for path in (*files, folder / MANIFEST) if path.is_file()]
-
-
-def restore_all(data: Path) -> None:
-    """`Staging.restore` for every dataset in a data folder."""
-    for work in data.glob(".*.build"):
-        Staging(data / work.name[1:].removesuffix(".build")).restore()
 
 
 def _looks_like_ours(manifest: Path) -> bool:

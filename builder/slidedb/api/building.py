@@ -1,0 +1,43 @@
+"""Building a dataset."""
+
+from typing import get_args
+
+from slidedb.api.arguments import checked
+from slidedb.api.open_dataset import Dataset
+from slidedb.dataset.manifest import Encoding
+from slidedb.dataset.spec import PathLike, Spec, data_folder
+from slidedb.dataset.write.builder import BuildOptions, build_dataset
+from slidedb.notation.one_board import BoardLike, SizeLike
+from slidedb.notation.settings import Settings, choose
+from slidedb.puzzle.moves import Metric
+from slidedb.runtime.progress import Progress, reporting
+
+
+@checked
+def build(
+    size: SizeLike | None = None,
+    *,
+    goal: BoardLike = "last",
+    metric: Metric = "single",
+    max_depth: int | None = None,
+    encoding: Encoding | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    data: PathLike | None = None,
+    progress: bool | Progress = False,
+) -> Dataset:
+    """Write every state, or those within `max_depth`, to a folder in `data`, and open it.
+
+    The size defaults to 3x3. A dataset that exists is checked and kept, unless `force` is set.
+    Raises `NoRoomError` for what cannot fit, and `DatasetError` if the folder cannot be written or
+    what it holds is damaged or in another encoding.
+
+    >>> build("2x3").states
+    360
+    """
+    chosen = None if encoding is None else choose(encoding, get_args(Encoding), "encoding")
+    depth = None if max_depth is None else int(max_depth)
+    spec, root = Spec(Settings.of(size, goal, metric).puzzle(), depth), data_folder(data)
+    with reporting(progress) as report:
+        written = build_dataset(spec, root, BuildOptions(chosen, threads, force), report)
+    return Dataset(root / spec.name, written)

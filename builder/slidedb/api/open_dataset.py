@@ -1,0 +1,211 @@
+"""An open dataset."""
+
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+from numpy.typing import NDArray
+
+from slidedb.answers.oracle import Oracle, beyond_depth
+from slidedb.answers.questions import (
+    read_questions,
+)
+from slidedb.answers.results import Solution, only, solutions
+from slidedb.answers.sampling import DistanceLike, Draw, SplitLike, draw_sample
+from slidedb.answers.solving import Solving
+from slidedb.api.arguments import checked
+from slidedb.dataset.catalog import Catalog, dataset_folders, locate
+from slidedb.dataset.folder import Stamps
+from slidedb.dataset.manifest import Encoding
+from slidedb.dataset.read.files import open_store
+from slidedb.dataset.read.lookup import BEYOND_DEPTH, UNREACHABLE, DistanceTable
+from slidedb.dataset.read.sql import query_text, run_sql
+from slidedb.dataset.spec import PathLike
+from slidedb.errors import DatasetError, MalformedBoardError
+from slidedb.notation.one_board import BoardLike, parse_board
+from slidedb.notation.settings import Settings
+from slidedb.puzzle.arrays import stack
+from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.moves import Convention, Metric
+from slidedb.records.read.sources import Source, read_values
+
+
+class Dataset:
+    """The stored answers for one size, goal and metric. Get one from `build` or `open`.
+
+    Any number of threads may read it at once. It holds no file open, so it also pickles and
+    survives a fork. A method that meets a changed file raises
+    `DamagedDatasetError` rather than answer from it.
+    """
+
+    def __init__(self, path: Path, newly_built: bool = False) -> None:
+        self._store = open_store(path)
+        self._table = DistanceTable(self._store)
+        self._checked_files: Stamps = ()
+        manifest = self._store.manifest
+        self.path: Path = path
+        self.size: Size = manifest.spec.puzzle.size
+        self.goal: Board = manifest.spec.puzzle.goal
+        self.metric: Metric = manifest.spec.puzzle.metric
+        self.max_depth: int | None = manifest.spec.max_depth
+        self.complete: bool = manifest.complete
+        """Whether it holds every reachable state."""
+        self.states: int = manifest.states
+        self.layers: tuple[int, ...] = manifest.layers
+        """The number of states at each distance."""
+        self.encoding: Encoding = manifest.encoding
+        self.bytes: int = sum(part.bytes for part in manifest.parts)
+        self.newly_built: bool = newly_built
+        """Whether the `build` call that returned it wrote it."""
+
+    def __repr__(self) -> str:
+        part = "" if self.complete else f" within {self.max_depth} moves, only part of the puzzle"
+        return f"<Dataset {self.path}: {self._table.puzzle}, {self.states:,} states{part}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self)[1:-1])}</p>{self.goal._repr_html_()}"
+
+    def __fspath__(self) -> str:
+        return str(self._store.folder.absolute)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the memory that lookups have used."""
+        self._store.forget()
+
+    def distance(self, board: BoardLike) -> int | None:
+        """The fewest moves to the goal, or None for an unreachable board.
+
+        Raises `MalformedBoardError`, or `BeyondDepthError` past a depth limit.
+
+        >>> db.distance("8 6 7/2 5 4/3 0 1")
+        31
+        """
+        found = int(self._table.distances(stack([parse_board(board, self.size)], self.size))[0])
+        if found == BEYOND_DEPTH:
+            raise beyond_depth(self._table)
+        return None if found == UNREACHABLE else found
+
+    def distances(self, boards: NDArray[Any] | Iterable[BoardLike]) -> NDArray[np.int16]:
+        """Each board's distance: -1 if it is unreachable, and -2 if it is past a depth limit.
+
+        An integer array of shape `(n, cells)` or `(n, rows, cols)` is the fast way in.
+
+        >>> db.distances([[1, 2, 3, 4, 5, 6, 7, 0, 8], [1, 2, 3, 4, 5, 6, 8, 7, 0]]).tolist()
+        [1, -1]
+        """
+        return self._table.distances(_as_array(boards, self.goal))
+
+    @checked
+    def solve(
+        self,
+        board: BoardLike,
+        goal: BoardLike | None = None,
+        *,
+        convention: Convention = "blank",
+        all_paths: bool = False,
+    ) -> Solution:
+        """A shortest path to the goal, or to another with its blank in the same cell.
+
+        Raises `MalformedBoardError`, `UnreachableBoardError` or `BeyondDepthError`.
+
+        >>> db.solve([[1, 2, 3], [4, 5, 6], [0, 7, 8]]).moves
+        ('R', 'R')
+        """
+        settings = Settings.of(None, goal, None, convention, self._table.puzzle)
+        solving = Solving(Oracle(Catalog(table=self._table)), all_paths)
+        return only(solutions(solving(read_questions([board], settings))))
+
+    @checked
+    def sample(
+        self,
+        n: int = 10,
+        *,
+        seed: int | None = None,
+        distance: DistanceLike | None = None,
+        unreachable: bool = False,
+        per_distance: bool = False,
+        split: SplitLike | None = None,
+        convention: Convention = "blank",
+    ) -> pa.Table:
+        """`slidedb.sample` for this dataset's puzzle.
+
+        >>> db.sample(2, distance=31)["board"].sort().to_pylist()
+        ['647850321', '867254301']
+        """
+        settings = Settings.of(convention=convention, default=self._table.puzzle)
+        draw = Draw(n, seed, distance, unreachable, per_distance, split)
+        return draw_sample(Catalog(table=self._table), settings, draw)
+
+    def sql(self, sql: str, /, **variables: object) -> pa.Table:
+        """Run SQL over the view `states`. It reads each variable with `getvariable('name')`.
+
+        Raises `QueryError` for faulty SQL.
+
+        >>> db.sql("SELECT max(distance) AS farthest FROM states").to_pylist()
+        [{'farthest': 31}]
+        """
+        # DuckDB reads the files itself and checks nothing, so they are checked around it.
+        with self._store.folder.unchanged() as files:
+            return run_sql(self._store.folder.absolute, sql, variables, lambda: self._check(files))
+
+    def query(self, name: str, /, **variables: object) -> pa.Table:
+        """Run one of the files in `queries/`.
+
+        >>> db.query("distance", board="867254301")["distance"].to_pylist()
+        [31]
+        """
+        return self.sql(query_text(name), **variables)
+
+    def _check(self, files: Stamps) -> None:
+        """Check every checksum, unless that was done when the files had these very stamps."""
+        folder, manifest = self._store.folder, self._store.manifest
+        if not files or files != self._checked_files:
+            if folder.manifest() != manifest:
+                raise DatasetError(f"{self.path} was rebuilt since it was opened: open it again")
+            if faults := folder.file_faults(manifest):
+                raise faults[0]
+            self._checked_files = files
+
+
+@checked
+def open(dataset: PathLike = "3x3", *, data: PathLike | None = None) -> Dataset:
+    """Open a dataset, given its name in the data folder or its path.
+
+    Raises `MissingDatasetError` or `DamagedDatasetError`.
+
+    >>> with open("3x3") as db:
+    ...     db.states
+    181440
+    """
+    return Dataset(locate(dataset, data))
+
+
+@checked
+def list_datasets(data: PathLike | None = None) -> list[Path]:
+    """The folders of the datasets that are built.
+
+    >>> "3x3" in [path.name for path in list_datasets()]
+    True
+    """
+    return dataset_folders(data)
+
+
+def _as_array(boards: Source, goal: Board) -> NDArray[np.uint8]:
+    batches = [stack([], goal.size)]
+    for entries in read_values(boards):
+        batch = read_questions(entries.boards, Settings.of(goal.size, goal), None, entries.faults)
+        if batch.faults:
+            row = min(batch.faults)
+            raise MalformedBoardError(f"row {entries.lines[row] - 1}: {batch.faults[row]}")
+        batches.append(batch.groups[0].boards)
+    return np.concatenate(batches)

@@ -1,0 +1,1 @@
+"""Files and data frames to Arrow batches, and Arrow batches to files."""

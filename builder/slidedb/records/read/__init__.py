@@ -1,0 +1,1 @@
+"""From a file, a frame or an array to batches of entries."""

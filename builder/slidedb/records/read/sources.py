@@ -1,0 +1,56 @@
+"""Whatever holds many boards, as batches of entries."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from slidedb.errors import InputError
+from slidedb.puzzle.board import Size
+from slidedb.records.read.entries import Entries
+from slidedb.records.read.frames import arrow_stream, is_frame, read_array, read_arrow
+from slidedb.records.read.gathering import gather, is_board, row_of
+from slidedb.records.read.input_files import read_file
+
+Source: TypeAlias = Any
+"""A path, a data frame, an Arrow table, a mapping of columns, an array, or boards or rows."""
+
+_MANY = "pass many boards: a path, a data frame, a table, an array or a list"
+
+
+def read_source(source: Source, size: Size | None) -> Iterator[Entries]:
+    """`size` helps to cut a file's grids apart."""
+    if not isinstance(source, str | os.PathLike):
+        return read_values(source)
+    is_missing = isinstance(source, str) and not os.path.lexists(source)
+    if is_missing and (is_board(source, size) or str(source).isdigit()):
+        raise InputError(f"{_MANY}, and not one board")
+    return read_file(os.fspath(source), size)
+
+
+def read_values(source: Source) -> Iterator[Entries]:
+    """The same for what is in memory."""
+    if isinstance(source, pa.Array):
+        source = pa.chunked_array([source])
+    if is_frame(source):
+        stream = arrow_stream(source)
+        return read_arrow(stream.schema, stream)
+    if isinstance(source, np.ndarray) and source.ndim:
+        return read_array(source)
+    if isinstance(source, Mapping):
+        columns = [list(many(column)) for column in source.values()]
+        if len(set(map(len, columns))) > 1:
+            raise InputError("the columns are not equally long")
+        source = [dict(zip(source, row, strict=True)) for row in zip(*columns, strict=True)]
+    return gather(map(row_of, count(1), many(source)))
+
+
+def many(items: Any) -> Iterable[Any]:
+    """Refuse a lone board, whose characters would each pass for a malformed one."""
+    is_lone = isinstance(items, str | bytes) or getattr(items, "ndim", 1) == 0
+    if is_lone or not isinstance(items, Iterable):
+        raise InputError(f"{_MANY}, and not this {type(items).__name__}")
+    return items

@@ -1,0 +1,110 @@
+"""Arrow batches as CSV and JSON, a column at a time."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from slidedb.errors import InputWarning
+from slidedb.notation.board_text import excerpt
+from slidedb.notation.values import to_json, to_text
+from slidedb.records.column_types import HOLDS_JSON, as_values, from_arrow
+from slidedb.records.dialect import guard
+from slidedb.runtime.columns import by_value, from_texts, text_bytes, text_scalar
+
+_IS_PLAIN = np.array(
+    [chr(code).isalnum() or chr(code) in " /" for code in range(128)] + [False] * 128
+)
+
+
+def delimited(batches: Iterable[pa.RecordBatch], delimiter: str) -> Iterator[str]:
+    """CSV or TSV. The first batch fixes the header, and a column that comes later gets a note."""
+    names: list[str] = []
+    known: set[str] = set()
+    for batch in batches:
+        if not names:
+            names, known = batch.column_names, set(batch.column_names)
+            yield delimiter.join(map(_csv_cell, names)) + "\n" * bool(names)
+        if late := sorted(set(batch.column_names) - known):
+            known.update(late)
+            warnings.warn(
+                f"{', '.join(map(excerpt, late))} first came after the header was written "
+                "and is left out: JSON Lines and Parquet keep every column",
+                InputWarning,
+                stacklevel=1,
+            )
+        spell = _csv_cell if len(names) > 1 else lambda value: _csv_cell(value) or '""'
+        parts: list[pa.Array | str] = []
+        for name in names:
+            if name in batch.column_names:
+                plain = len(names) > 1 and _is_plain(batch[name], batch.field(name))
+                parts.append(batch[name] if plain else _spelled(batch, name, spell))
+            parts.append(delimiter)
+        yield _joined([*parts[:-1], "\n"])
+
+
+def json_lines(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
+    """One object to a line."""
+    for batch in batches:
+        parts: list[pa.Array | str] = []
+        for name in batch.column_names:
+            column = batch[name]
+            parts.append(f"{', ' if parts else '{'}{json.dumps(name)}: ")
+            if _is_plain(column, batch.field(name)) and not column.null_count:
+                parts += ['"', column, '"']
+            else:
+                parts.append(_spelled(batch, name, to_json))
+        yield _joined([*parts, "}\n"])
+
+
+def json_array(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
+    """One array, with an object to a line."""
+    before = "\n"
+    yield "["
+    for lines in filter(None, json_lines(batches)):
+        yield before + lines[:-1].replace("\n", ",\n")
+        before = ",\n"
+    yield "\n]\n"
+
+
+def _is_plain(column: pa.Array, field: pa.Field) -> bool:
+    """Whether it is text that needs neither quoting nor escaping, as boards and moves do."""
+    is_text = field.type == pa.string() and field.metadata != HOLDS_JSON
+    return is_text and bool(_IS_PLAIN.take(text_bytes(column)[0]).all())
+
+
+def _are_words(column: pa.Array, field: pa.Field) -> bool:
+    return _is_plain(column, field) and bool(np.diff(text_bytes(column)[1]).all())
+
+
+def _spelled(batch: pa.RecordBatch, name: str, spell: Callable[[Any], str]) -> pa.Array:
+    field, column = batch.field(name), batch[name]
+    if field.metadata == HOLDS_JSON:
+        return by_value(column, lambda text: spell(text and json.loads(text)))
+    if field.type in (pa.string(), pa.bool_()) or pa.types.is_integer(field.type):
+        return by_value(column, spell)
+    if field.type == pa.list_(pa.string()) and _are_words(column.values, field.type.value_field):
+        joined = pc.binary_join(column, text_scalar(","))  # Arrow cannot compare lists
+        return by_value(
+            joined, lambda text: spell(None if text is None else re.findall("[^,]+", text))
+        )
+    return from_texts(map(spell, as_values(from_arrow(field, column))))
+
+
+def _joined(parts: list[pa.Array | str]) -> str:
+    if all(isinstance(part, str) for part in parts):
+        return ""
+    pieces = [text_scalar(part) if isinstance(part, str) else part for part in [*parts, ""]]
+    lines = pc.binary_join_element_wise(*pieces, null_handling="replace")
+    return str(text_bytes(lines)[0].data, "utf-8")
+
+
+def _csv_cell(value: object) -> str:
+    text = guard(to_text(value))
+    # Semicolons and tabs too: a spreadsheet may split at either, and start a formula there.
+    return '"' + text.replace('"', '""') + '"' if re.search('[",;\t\r\n]', text) else text

@@ -1,0 +1,42 @@
+"""Messages name keywords to Python users, and flags to shell users."""
+
+import json
+import shlex
+
+_FLAGS = {"convention": "--moves", "all_paths": "--all", "n": "-n"}
+_in_shell = False
+
+
+def speak_to_shell() -> None:
+    """Name flags from now on. The command calls this as it starts."""
+    global _in_shell
+    _in_shell = True
+
+
+def option(keyword: str, value: object = None) -> str:
+    """`--max-depth 20` or `max_depth=20`. With no value, the name alone."""
+    if _in_shell:
+        flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
+        return flag if value is None or value is True else f"{flag} {value}"
+    return f"`{keyword}={'' if value is None else _literal(value)}`"
+
+
+def function(name: str) -> str:
+    """`slidedb check` or `slidedb.check()`."""
+    return f"`slidedb {name}`" if _in_shell else f"`slidedb.{name}()`"
+
+
+def build_advice(line: str) -> str:
+    """A `slidedb build` line, led for Python users by the call that does the same."""
+    if _in_shell:
+        return line
+    _, _, size, *words = shlex.split(line)
+    arguments = [_literal(size)]
+    for flag, text in zip(words[::2], [*words[1::2], ""], strict=False):  # --force comes last
+        value = int(text) if flag == "--max-depth" else text or True
+        arguments.append(f"{flag[2:].replace('-', '_')}={_literal(value)}")
+    return f"slidedb.build({', '.join(arguments)}), or in a shell: {line}"
+
+
+def _literal(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
