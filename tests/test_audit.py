@@ -1,3 +1,4 @@
+import functools
 import random
 from functools import cache
 from itertools import islice
@@ -209,3 +210,12 @@ def test_command_honours_the_columns_and_refuses_a_mixture(tmp_path):
     assert "Verdict on the shuffle: fair" in (tmp_path / "audit.svg").read_text()
     mixed = dealt.read_text() + "1 2 3 4/5 6 7 0,2x4,last\n"
     assert "line 302 is 2x4, goal last" in run("audit", "--file", "-", input=mixed, status=2).stderr
+
+
+def test_sorting_by_coin_tosses_is_named_and_its_plot_has_true_ticks():
+    toss = random.Random(1)
+    by_chance = functools.cmp_to_key(lambda a, b: toss.random() - 0.5)
+    dealt = (sorted([*range(1, 9), 0], key=by_chance) for _ in range(4000))
+    result = slidedb.audit(list(filter(slidedb.is_solvable, dealt)))
+    assert "sort(() => Math.random() - 0.5). Use the Fisher-Yates" in str(result)
+    assert slidedb.plot("audit", result).axes[0].yaxis.get_major_formatter()(0.025, 0) == "2.5%"

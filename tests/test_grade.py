@@ -6,6 +6,7 @@ import pytest
 
 import plain
 import slidedb
+from shell import run
 
 REVERSED = str.maketrans("UDLR", "DURL")
 
@@ -120,3 +121,30 @@ def test_4x4_is_graded_by_the_solver_as_by_a_table(built):
             8,
             6,
         )
+
+
+@pytest.mark.parametrize("convention", ["blank", "tile", "number"])
+def test_a_tile_and_its_direction_must_agree_with_the_board(convention):
+    def grade(moves):
+        return slidedb.grade("2 0 3/1 5 6/4 7 8", moves, convention=convention)
+
+    for moves in ("2R 1U 4U 7L 8L", "2 R\n1 U\n4 U\n7 L\n8 L", "5\n2\n1\n4\n7\n8", "2\n1\n4\n7\n8"):
+        assert grade(moves).verdict == "optimal", moves
+    assert grade("2 right, 1 down").note == "move 2: tile 1 can go up, and not down"
+
+
+def test_a_lone_length_gets_a_note():
+    result = slidedb.grade("1 3 6/4 2 8/7 0 5", "7")
+    assert result.verdict == "unsolved"
+    assert "7 is read as a tile, but it is the distance: `slidedb.evaluate()`" in result.note
+
+
+def test_unreadable_answers_are_counted_apart_and_by_student():
+    text = "Name,board,moves\nAnn,123456708,R\nBo,123456870,who knows\nBo,123456708,pass\n"
+    lines = run("grade", "--file", "-", "--by", "name", input=text).stdout.splitlines()
+    assert "cannot read 'who knows'" in next(line for line in lines if "impossible" in line)
+    rows = [line.split()[1:] for line in lines]
+    assert ["all", "3", "1", "1", "33.3%", "2"] in rows
+    assert ["Ann", "1", "1", "1", "100.0%", "0"] in rows
+    assert ["Bo", "2", "0", "0", "0.0%", "2"] in rows
+    assert "'Name'" in run("grade", "--file", "-", "--by", "model", input=text, status=2).stderr

@@ -186,3 +186,48 @@ def test_command_with_a_built_in():
     assert "linear-conflict" in run("heuristic", "euclid", status=2).stderr
     assert "give one heuristic" in run("heuristic", status=2).stderr
     assert "cannot read absent.py" in run("heuristic", "absent.py:h", status=2).stderr
+
+
+SUBMISSIONS = {
+    "list": "def h(s):\n    return int(s != [1, 2, 3, 4, 5, 0])",
+    "array": "def h(s, goal):\n    import numpy as np\n"
+    "    return np.sum((np.array(s) != goal) & (s != 0))",
+    "grid": "def h(s, goal):\n    return int(s[0][0] != goal[0][0] and s[0][0] > 0)",
+    "matrix": "def main(): pass\ndef h(s):\n    return int(s[1, 2] != 0)",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", SUBMISSIONS)
+def test_a_function_gets_the_form_that_it_expects_or_advice(form, tmp_path):
+    (path := tmp_path / "h.py").write_text(SUBMISSIONS[form])
+    assert slidedb.heuristic(path, size="2x3", form=form).admissible
+    try:
+        said = slidedb.heuristic(path, size="2x3").note
+    except slidedb.InputError as error:
+        said = str(error)
+    assert f'does better with `form="{form}"`' in said
+
+
+def test_one_bad_submission_costs_no_other(tmp_path):
+    sources = {
+        "loops": "def h(s):\n    while True: pass",
+        "exits": "import os\nos._exit(3)",
+        "asks": "input()",
+        "two": "def f(s): return 0\ndef g(s): return 0",
+        "sound": "print('hello')\ndef h(s): return 0",
+        "high": "def h(s): return 1",
+    }
+    for name, source in sources.items():
+        (tmp_path / f"{name}.py").write_text(source)
+    arguments = [
+        "heuristic",
+        "--size",
+        "2x3",
+        "--timeout",
+        "8",
+        *(f"{name}.py" for name in sources),
+    ]
+    found = records(*arguments, cwd=tmp_path, status=2)
+    assert [row["admissible"] for row in found] == [None] * 4 + [True, False]
+    for row, cause in zip(found, ["8 seconds", "status 3", "EOFError", "two.py:g"], strict=False):
+        assert cause in row["error"]

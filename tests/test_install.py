@@ -55,3 +55,20 @@ def test_the_oldest_dependencies_that_are_allowed_work(tmp_path):
     call(
         python, "-m", "pytest", "-x", "-p", "no:cacheprovider", "-k", f"not ({needs_more})", *tests
     )
+
+
+def is_usable(python):
+    check = [python, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"]
+    return Path(python).exists() and subprocess.run(check, check=False).returncode == 0
+
+
+@pytest.mark.skipif(not is_usable("/usr/bin/python3"), reason="the system has no Python 3.11")
+def test_notation_under_the_python_of_the_system(tmp_path):
+    """Debian 12's is 3.11.2, whose regular expressions differ."""
+    call("/usr/bin/python3", "-m", "venv", "--without-pip", tmp_path / "env")
+    python = tmp_path / "env/bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
+    call(*pip, f"{ROOT}[excel]", "pytest", "hypothesis")
+    names = "notation", "move_notation", "inputs", "file_layouts"
+    tests = [ROOT / f"tests/test_{name}.py" for name in names]
+    call(python, "-m", "pytest", "-x", "-p", "no:cacheprovider", *tests)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import plain
 from slidedb.errors import IllegalMoveError, MalformedMovesError
-from slidedb.notation.move_text import blank_move, parse_moves
+from slidedb.notation.answer_text import parse_moves
+from slidedb.notation.move_text import blank_move
 from slidedb.puzzle.board import Size
 
 READINGS = {
@@ -18,9 +19,17 @@ READINGS = {
         *[r"\boxed{R R D}", r"So: $\boxed{\text{R, R, D}}$.", "Up? No.\n<answer>RRD</answer>"],
         *["1. R\n2. R\n3. D", "1) right 2) right 3) down", "Step 1: R\nStep 2: R\nStep 3: D"],
         *["- right\n- right\n- down", r"\boxed{\rightarrow \rightarrow \downarrow}"],
+        *["\uffeb\uffeb\uffec", "3\nRRD", "3 moves:\nR R D", "Here it is. Answer: R R D. Done!"],
+        *['{"why": "up is worse", "moves": ["R", "R", "D"]}', "route: ['Right', 'Right', 'Down']"],
+        *["Answer: U\nNo, wait.\n**Final answer:** right, right, down", "The path is R R D."],
+        *["So:\n```\n1 0\n2 3\n```\nbecomes\n```text\nRRD\n```\nEnjoy.", "Right. Right. Down."],
+        *["Steps:\n1. Right\n2. Right\n3. Down\nDone!", "Number of moves: 3\nMoves: R R D"],
+        *["I would go\n\n1. Move the blank right.\n2. Move right.\n3. **Down**\n\nSolved."],
+        *[r"<think>\boxed{U}</think> \boxed{R R D}", "maybe U</think>RRD", "<answer>RRD</answer>"],
     ],
     "R2 D": ["R2 D", "r2d", "R2 D1", "right x2, down", "→2↓", "1. R2\n2. D"],
-    "7 8 5": ["7 8 5", "[7, 8, 5]", "7→8→5", "1. 7\n2. 8\n3. 5", [7, 8, 5], "07-08-05"],
+    "7 8 5": ["7 8 5", "[7, 8, 5]", "7→8→5", "1. 7\n2. 8\n3. 5", [7, 8, 5], "07-08-05", "3\n7 8 5"],
+    "8L 6U": ["8L 6U", "8l6u", "8 left, 6 up", "8 L\n6 U", "1. Move tile 8 left\n2. Slide 6 up"],
     "1": ["1", "1.", "(1)", 1, 1.0],
     "": [None, "", " ", "[]", [], "<answer></answer>"],
 }
@@ -35,6 +44,16 @@ def test_readings(expected):
 def test_no_solution():
     for value in ("unsolvable", "Impossible.", "No solution", "-1", -1, r"\boxed{-1}"):
         assert parse_moves(value) is None
+    for value in (
+        *["No solution possible", "Unsolvable puzzle", "No valid move sequence exists."],
+        *["It cannot be solved.", "This board isn't solvable", "Odd parity.\nAnswer: -1"],
+        "If the count is even, it is solvable. Read left to right, it is 3. So it is impossible.",
+    ):
+        assert parse_moves(value) is None, value
+
+
+def test_a_move_of_the_blank_is_one_under_any_convention():
+    assert parse_moves("move the blank left", "tile") == ("R",)
 
 
 @pytest.mark.parametrize(
@@ -42,6 +61,9 @@ def test_no_solution():
     [
         *["R 2", "1.R2.R3.D", "1. R 3. D", "R0", "R" + "9" * 50, "7 -1", "R ↓ D", "R → D D"],
         *["none", "not impossible", "R or D", r"\boxed{R} \boxed{D}", [["R"]], [None], True],
+        *["this is not impossible", "It is impossible in fewer than 5 moves", "I cannot solve it"],
+        *["Possible moves: U, R. Hard to say.", "Answer: R\nAnswer: D\nOr so.", "<think>R R"],
+        *["Try:\n1. Right\n2. Do it again\n3. Down", "It looks impossible, but right, right works"],
         pytest.param("R" * 2**21, id="long"),
     ],
 )

@@ -63,9 +63,15 @@ LAYOUTS = [
     "# week 2\n3\n8 6 7 # top\n2 5 4\n3 @ 1\n",
     "Start:\n3 3\n8 6 7\n2 5 4\n3 @ 1",
     "3\n8 6 7 2 5 4 3 @ 1",
+    "Initial state\n8 6 7\n2 5 4\n3 @ 1",
+    "Input: board = [[8,6,7],[2,5,4],[3,@,1]]",
+    "(3x3)8 6 7 2 5 4 3 @ 1",
+    "Puzzle([8, 6, 7, 2, 5, 4, 3, @, 1])",
+    "प्रारंभिक स्थिति: 8 6 7 2 5 4 3 @ 1",
+    "初始\uff1a8\uff0c6\uff0c7\uff0c2\uff0c5\uff0c4\uff0c3\uff0c@\uff0c1",
     "```text\n8 6 7\n2 5 4\n3 @ 1\n```",
 ]
-BLANKS = ["0", "_", "__", "x", "X", "*", ".", "-", "b", "B", "-1", "None", "null", "9"]
+BLANKS = ["0", "_", "__", "x", "X", "*", ".", "-", "b", "B", "-1", "None", "null", "9", "G", "[]"]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -78,6 +84,14 @@ def test_every_layout_takes_every_blank(layout):
     "value",
     [
         *["867254301", '"867254301"', "8672543x1", "8672543_1", "8672543b1", "867254301.0"],
+        *[
+            "8-6-7-2-5-4-3-0-1",
+            "8-6-7\n2-5-4\n3-_-1",
+            "8-6-7/2-5-4/3-x-1",
+            "8672543-1",
+            "hfgbedc.a",
+        ],
+        *["H F G\nB E D\nC _ A", "[8][6][7]\n[2][5][4]\n[3][ ][1]", "8672543G1"],
         *["867/254/301", "867 254 301", "867\n254\n3.1", "3\n867\n254\n301", "867/254/391"],
         *["8,6,7,2,5,4,3,,1", "8\t6\t7\n2\t5\t4\n3\t\t1", "|8|6|7|\n|2|5|4|\n|3| |1|"],
         *["8 6 7\n2 5 4\n3   1", "867\n254\n3 1", "Start: 8 6 7\n       2 5 4\n       3   1"],
@@ -119,9 +133,9 @@ def test_readings(text, size, expected):
     ("value", "size", "message"),
     [
         ("12305674", None, "could be 2x4 or 4x2: pass `size=`"),
-        ("12345678", None, "2x4 or 4x2, or a 3x3 may have lost its leading 0.*`size=`"),
-        ("12345678", "3x3", "the blank is missing"),
-        ("987654321", None, "9 may be the blank of a 3x3, or a 2x5 may have lost.*`size=`"),
+        ("12345678", None, "3x3 may have lost its blank.*012345678 or 123456780.*for a 2x4 or 4x2"),
+        ("12345678", "3x3", "the blank is missing.*write 012345678 or 123456780"),
+        ("987654321", None, "9 may be the blank of a 3x3.*2x5 may have lost.*0987654321"),
         ("1 2 3/4 5 5/7 8 0", None, "5 appears twice and 6 is missing"),
         ("1 2 3/4 5/6 7 8 0", None, "row 2 is short"),
         ("1 2 3\n4  5\n6 7 8", None, "row 2 is short"),
@@ -217,7 +231,7 @@ def test_board_and_goal_settle_each_other():
 
 
 def test_choices():
-    assert astuple(Settings.of(None, None, "Multi ", "TILE"))[2:] == ("multi", "tile")
+    assert astuple(Settings.of(None, None, "Multi ", "TILE"))[2:4] == ("multi", "tile")
     with pytest.raises(InputError, match="single, multi"):
         Settings.of(metric="double")
     with pytest.raises(InputError, match="blank, tile, number"):

@@ -3,7 +3,13 @@
 import json
 import shlex
 
-_FLAGS = {"convention": "--moves", "all_paths": "--all", "n": "-n"}
+_FLAGS = {
+    "convention": "--moves",
+    "all_paths": "--all",
+    "n": "-n",
+    "form": "--as",
+    "columns": "--column",
+}
 _in_shell = False
 
 
@@ -13,12 +19,23 @@ def speak_to_shell() -> None:
     _in_shell = True
 
 
+def is_shell() -> bool:
+    return _in_shell
+
+
 def option(keyword: str, value: object = None) -> str:
     """`--max-depth 20` or `max_depth=20`. With no value, the name alone."""
     if _in_shell:
         flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
         return flag if value is None or value is True else f"{flag} {value}"
     return f"`{keyword}={'' if value is None else _literal(value)}`"
+
+
+def column_option(role: str, name: str = "NAME") -> str:
+    """`--column board=Puzzle` or `columns={"board": "Puzzle"}`."""
+    if _in_shell:
+        return f"--column {shlex.quote(f'{role}={name}')}"
+    return f"`columns={{{_literal(role)}: {_literal(name)}}}`"
 
 
 def function(name: str) -> str:
@@ -39,4 +56,4 @@ def build_advice(line: str) -> str:
 
 
 def _literal(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+    return repr(value) if isinstance(value, int) else json.dumps(str(value), ensure_ascii=False)

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from io import BytesIO
 from math import ceil, pi, sqrt
 
 import numpy as np
@@ -9,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch, Patch
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from slidedb.analysis.audit.fairness import Comparison
 from slidedb.analysis.heuristic.admissibility import HeuristicReport
@@ -23,6 +24,13 @@ _BLUES = LinearSegmentedColormap.from_list("blues", ["#dbe9f6", _BLUE, "#0b2c4d"
 _ORANGES = LinearSegmentedColormap.from_list("oranges", ["#f6b489", _ORANGE, "#7a2f05"])
 _BALANCE = LinearSegmentedColormap.from_list("balance", [_ORANGE, "#f4f5f7", _BLUE])
 _MARGIN = 0.15  # inches
+
+
+class _Picture(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been imported."""
+        self.savefig(picture := BytesIO(), format="png")
+        return picture.getvalue()
 
 
 def histogram_figure(table: DistanceTable) -> Figure:
@@ -147,7 +155,7 @@ def audit_figure(comparison: Comparison, verdict: str, puzzle: Puzzle) -> Figure
         shares *= min(width / (spread * sqrt(2 * pi)), 1)
     axes.bar(places, dealt / comparison.count, 0.82 * width, color=_BLUE, label="dealt")
     axes.plot(places, shares, ".-", color=_ORANGE, label=label)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.margins(y=0.16)  # room for the legend
     axes.set_ylim(bottom=0)
     axes.legend(frameon=False, loc="upper left", ncols=2)
@@ -171,7 +179,7 @@ def _figure(title: str, subtitle: str, inches: tuple[float, float] = (8, 3.9)) -
     """An empty figure, with `inches` of room below its titles."""
     lines = textwrap.wrap(subtitle, int(inches[0] * 14))
     width, height = inches[0], inches[1] + 0.45 + 0.17 * len(lines)
-    figure = Figure((width, height), dpi=120, facecolor="white")
+    figure = _Picture((width, height), dpi=120, facecolor="white")
     room = (0, 0, 1, inches[1] / height)
     figure.set_layout_engine("constrained", rect=room, w_pad=_MARGIN, h_pad=0.1)
     for text, down, size, colour in ((title, 0.13, 13, _INK), ("\n".join(lines), 0.42, 9, _GREY)):

@@ -1,8 +1,8 @@
 """The verdict on one answer, and the totals of many."""
 
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from slidedb.puzzle.board import Board
@@ -40,6 +40,8 @@ class Accuracy:
     answers: int
     correct: int
     optimal: int
+    unreadable: int = field(default=0, repr=False, compare=False)
+    """Those of the wrong answers that could not be read, which may be no fault of theirs."""
 
 
 def grade_of(record: dict[str, Any]) -> Grade:
@@ -47,25 +49,36 @@ def grade_of(record: dict[str, Any]) -> Grade:
 
 
 class AccuracyCounter:
-    """Sums up grades as they stream past."""
+    """Sums up grades as they stream past, under a key such as the distance or a student's name."""
 
     def __init__(self) -> None:
-        self._counts: Counter[tuple[int | None, bool, str]] = Counter()
+        self._counts: Counter[tuple[Any, bool, str, bool]] = Counter()
 
-    def add(self, grades: Iterable[tuple[int | None, bool, str]]) -> None:
-        """Each grade is its distance, whether it is correct, and its verdict."""
+    def add(self, grades: Iterable[tuple[Hashable, bool, str, bool]]) -> None:
+        """Each grade is its key, whether it is correct, its verdict, and whether it has a note."""
         self._counts.update(grades)
 
-    def add_records(self, records: Any) -> None:
+    def add_records(self, records: Any, keys: list[Any] | None = None) -> None:
         """The same for an Arrow batch or table. A record with an error has no verdict."""
-        columns = (records[name].to_pylist() for name in ("distance", "correct", "verdict"))
-        self.add(grade for grade in zip(*columns, strict=True) if grade[2])
+        keys = records["distance"].to_pylist() if keys is None else keys
+        columns = records["correct"], records["verdict"], records["note"].is_valid()
+        grades = zip(keys, *(column.to_pylist() for column in columns), strict=True)
+        self.add(grade for grade in grades if grade[2])
+
+    def totals(self) -> dict[Any, Counter[str]]:
+        """For each key, in the order met, the counts that `Accuracy` names."""
+        totals: dict[Any, Counter[str]] = defaultdict(Counter)
+        for (key, correct, verdict, noted), count in self._counts.items():
+            # The answer to an unreachable board has a note only if it cannot be read.
+            unreadable = verdict == "unreadable" or (verdict == "impossible" and noted)
+            totals[key].update(
+                answers=count,
+                correct=count * correct,
+                optimal=count * (verdict == "optimal"),
+                unreadable=count * unreadable,
+            )
+        return totals
 
     def by_distance(self) -> list[Accuracy]:
-        answers, correct, optimal = (Counter[int | None]() for _ in range(3))
-        for (distance, is_correct, verdict), count in self._counts.items():
-            answers[distance] += count
-            correct[distance] += count * is_correct
-            optimal[distance] += count * (verdict == "optimal")
-        distances = sorted(answers, key=lambda at: (at is None, at))
-        return [Accuracy(at, answers[at], correct[at], optimal[at]) for at in distances]
+        totals = self.totals()
+        return [Accuracy(at, **totals[at]) for at in sorted(totals, key=lambda d: (d is None, d))]

@@ -24,7 +24,7 @@ from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.sequences import MoveLists, legal_start, move_of_code, play
 from slidedb.runtime.columns import from_numpy, from_texts
-from slidedb.wording import option
+from slidedb.wording import function, option
 
 _VERDICTS = get_args(GradeVerdict)
 _SCHEMA = pa.schema(
@@ -101,6 +101,12 @@ def _grade(oracle: Oracle, questions: Questions, column: Column) -> Answers:
     )
     graded = ~_marked(errors, count)
     notes = _notes(questions, written, replay, reversible)
+    for row, number in written.lone_numbers.items():
+        if number == distances[row] and not solved[row]:
+            notes[row] = (
+                f"{number} is read as a tile, but it is the distance: "
+                f"{function('evaluate')} scores lengths"
+            )
     return questions.answers(
         _SCHEMA,
         {int(questions.rows[place]): error for place, error in errors.items()},
@@ -110,7 +116,9 @@ def _grade(oracle: Oracle, questions: Questions, column: Column) -> Answers:
         distance=from_numpy(distances, graded & reachable),
         first_wasted=from_numpy(sound + 1, graded & wasted),
         works_reversed=from_numpy(reversible, graded),
-        note=from_texts(notes).take(from_numpy(np.arange(count), graded & reachable)),
+        note=from_texts(notes).take(
+            from_numpy(np.arange(count), graded & (reachable | unreadable))
+        ),
     )
 
 

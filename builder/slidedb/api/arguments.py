@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from numbers import Integral, Real
 from reprlib import repr as short_repr
@@ -31,7 +31,12 @@ _RULES: list[tuple[str, str, Callable[[Any], bool]]] = [
     ("seed threads", "a whole number", lambda v: isinstance(v, Integral)),
     ("timeout", "a number of seconds", lambda v: isinstance(v, Real)),
     ("sql kind format", "text", lambda v: isinstance(v, str)),
-    ("all_paths show stream force quick unreachable per_distance", "True or False", _is_switch),
+    (
+        "all_paths show stream pairs force quick unreachable per_distance",
+        "True or False",
+        _is_switch,
+    ),
+    ("columns", "a mapping such as {'board': 'Puzzle'}", lambda v: isinstance(v, Mapping)),
     ("progress", "True, False or a function", lambda v: callable(v) or _is_switch(v)),
 ]
 _RULE_OF = {name: (wanted, fits) for names, wanted, fits in _RULES for name in names.split()}

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 from slidedb.analysis.heuristic.admissibility import HeuristicReport, check_heuristic
 from slidedb.analysis.heuristic.estimators import (
     Estimator,
-    Function,
+    Form,
     python_estimator,
     sql_estimator,
 )
+from slidedb.analysis.heuristic.user_code import Function
 from slidedb.analysis.whole_space import complete_table
 from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import Catalog
@@ -20,7 +22,7 @@ from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
 from slidedb.dataset.spec import PathLike
 from slidedb.errors import InputError, MissingDatasetError
 from slidedb.notation.one_board import BoardLike, SizeLike
-from slidedb.notation.settings import Settings
+from slidedb.notation.settings import Settings, choose
 from slidedb.puzzle.moves import Metric
 from slidedb.runtime.progress import Progress, reporting
 from slidedb.wording import option
@@ -28,9 +30,10 @@ from slidedb.wording import option
 
 @checked
 def heuristic(
-    estimate: str | Function | None = None,
+    estimate: PathLike | Function | None = None,
     *,
     sql: str | None = None,
+    form: Form | None = None,
     size: SizeLike | None = None,
     goal: BoardLike | None = None,
     metric: Metric | None = None,
@@ -40,10 +43,14 @@ def heuristic(
 ) -> HeuristicReport:
     """Test a heuristic on every state and every move. The size defaults to 3x3.
 
-    `estimate` is `misplaced`, `manhattan`, `linear-conflict`, a function of a tuple of cells, or
-    `"file.py:function"`. Or give `sql`, an expression over `board`. Raises `InputError`, naming
-    the board, if the heuristic fails or gives no finite number. Above ten cells it needs a
-    complete dataset, and raises `MissingDatasetError` or `BeyondDepthError` without one.
+    `estimate` is `misplaced`, `manhattan`, `linear-conflict`, a function, `"file.py"` or
+    `"file.py:function"`. A function takes the board, and then the goal if it needs two arguments:
+    as a `tuple` of cells, or with `form` as a `list`, a numpy `array`, a `grid` of lists or a numpy
+    `matrix` of rows. Or give `sql`, an expression over `board`.
+
+    Raises `InputError`, naming the board, if the heuristic fails or gives no finite number. Above
+    ten cells it needs a complete dataset, and raises `MissingDatasetError` or `BeyondDepthError`
+    without one.
 
     >>> heuristic("linear-conflict").admissible
     True
@@ -62,7 +69,8 @@ def heuristic(
     if estimate is None:
         source = _from_sql(str(sql), table, catalog)
     else:
-        source = python_estimator(estimate, puzzle.goal)
+        chosen = None if form is None else choose(form, get_args(Form), "form")
+        source = python_estimator(estimate, puzzle.goal, chosen)
     with source as estimator, reporting(progress) as report:
         return check_heuristic(table, estimator, report)
 

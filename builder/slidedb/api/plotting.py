@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from slidedb.analysis.audit.findings import Audit
 from slidedb.analysis.heuristic.admissibility import HeuristicReport
-from slidedb.analysis.heuristic.estimators import Function
+from slidedb.analysis.heuristic.user_code import Function
 from slidedb.answers.results import Solution
 from slidedb.api.arguments import checked
 from slidedb.api.heuristic_tests import heuristic
@@ -22,7 +22,7 @@ from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
 from slidedb.runtime.atomic import atomic_write
 from slidedb.runtime.progress import Progress
-from slidedb.wording import function, option
+from slidedb.wording import function, is_shell, option
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +60,8 @@ def plot(
     32
     """
     if kind not in _KINDS:
-        raise InputError(f"unknown plot {kind!r}: choose from {', '.join(_KINDS)}")
+        kinds = [name for name in _KINDS if name != "audit" or not is_shell()]
+        raise InputError(f"unknown plot {kind!r}: choose from {', '.join(kinds)}")
     if steps is not None and kind != "walk":
         raise InputError(f"only a walk has steps, and not the plot {kind}")
     check_picture(output)
@@ -81,7 +82,8 @@ def plot(
         figure = figures.path_figure(found.boards, found.moves, puzzle, found.convention)
     elif kind == "audit":
         if not isinstance(given, Audit):
-            raise InputError(f"this plot draws the result of {function('audit')}")
+            how = ": pass it --plot FILE" * is_shell()
+            raise InputError(f"this plot draws the result of {function('audit')}{how}")
         if not (given._comparison and given._comparison.count and given.goal and given.metric):
             raise InputError("there is nothing to draw: no board is both solvable and unsolved")
         puzzle = Puzzle(given.goal, given.metric)

@@ -22,7 +22,8 @@ from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.spec import PathLike
 from slidedb.errors import SlideDBError
-from slidedb.notation.move_text import MovesLike
+from slidedb.notation.answer_text import MovesLike
+from slidedb.notation.board_cells import Order
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.moves import Convention, Metric
@@ -56,6 +57,7 @@ def solve(
     dataset: PathLike | None = None,
     data: PathLike | None = None,
     progress: bool | Progress = False,
+    order: Order = "rows",
 ) -> Solution:
     """A proven shortest path from the board to the goal, which defaults to `last`.
 
@@ -67,7 +69,7 @@ def solve(
     4 moves: R U L D
     """
     catalog = Catalog.of(dataset, data)
-    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle)
+    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle, order)
     with reporting(progress) as report:
         solving = Solving(Oracle(catalog, timeout, report), all_paths)
         return only(solutions(solving(read_questions([board], settings))))
@@ -165,9 +167,8 @@ def accuracy(grades: Iterable[Grade | SlideDBError] | pa.Table) -> list[Accuracy
     if isinstance(grades, pa.Table):
         counter.add_records(grades)
     else:
-        counter.add(
-            (g.distance, g.correct, g.verdict) for g in many(grades) if isinstance(g, Grade)
-        )
+        sound = (grade for grade in many(grades) if isinstance(grade, Grade))
+        counter.add((g.distance, g.correct, g.verdict, g.note is not None) for g in sound)
     return counter.by_distance()
 
 

@@ -5,9 +5,12 @@ of columns, an array with a board to a row, or any iterable of boards or of rows
 `metric` or `convention` column overrides the keyword for its row, and other columns pass through.
 A row with no answer gets `error` and `line`, and costs no other. With `stream=True` the result is
 an iterator of record batches, and the source may be larger than memory.
+
+`columns`, such as `{"board": "Puzzle"}`, says which column holds what. With `pairs`, each board is
+followed by its goal. With `order="columns"`, a flat board lists its cells column by column.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -26,12 +29,14 @@ from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.spec import PathLike
 from slidedb.errors import InputError
+from slidedb.notation.board_cells import Order
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.moves import Convention, Metric
 from slidedb.records.answered import as_read, with_input
 from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import arrow_stream, is_frame
+from slidedb.records.read.reading import Reading
 from slidedb.records.read.sources import Source, read_source
 from slidedb.records.write.changing import as_one_table
 from slidedb.records.write.destination import Destination
@@ -39,14 +44,22 @@ from slidedb.records.write.output import write_batches, write_table
 from slidedb.runtime.progress import Progress, reporting
 
 
-def read_boards(source: Source, *, size: SizeLike | None = None) -> pa.Table:
+@checked
+def read_boards(
+    source: Source,
+    *,
+    size: SizeLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    pairs: bool = False,
+    order: Order = "rows",
+) -> pa.Table:
     """The boards as keys, with their size and whatever else the source says about them.
 
     >>> read_boards(["8 6 7/2 5 4/3 0 1"]).select(["board", "size"]).to_pylist()
     [{'board': '867254301', 'size': '3x3'}]
     """
-    settings = Settings.of(size)
-    batches = read_source(source, settings.size)
+    settings = Settings.of(size, order=order)
+    batches = read_source(source, Reading.of(settings.size, columns, pairs, size=size))
     return as_one_table([as_read(entries, settings) for entries in _at_least_one(batches)])
 
 
@@ -56,6 +69,9 @@ def check_table(
     goal: BoardLike | None = None,
     *,
     size: SizeLike | None = None,
+    columns: Mapping[str, str] | None = None,
+    pairs: bool = False,
+    order: Order = "rows",
     stream: bool = False,
 ) -> Any:
     """`check` for each row, as a `pyarrow.Table`.
@@ -63,12 +79,13 @@ def check_table(
     >>> check_table(["123456708", "123456870"])["reachable"].to_pylist()
     [True, False]
     """
-    settings = Settings.of(size, goal)
+    settings = Settings.of(size, goal, order=order)
+    reading = Reading.of(settings.size, columns, pairs, size=size, goal=goal)
 
     def answer(entries: Entries, report: Progress) -> list[Answers]:
         return [check_batch(entries.questions(settings))]
 
-    return _answer(source, settings, answer, stream)
+    return _answer(read_source(source, reading), settings, answer, stream)
 
 
 @checked
@@ -85,6 +102,9 @@ def solve_table(
     dataset: PathLike | None = None,
     data: PathLike | None = None,
     progress: bool | Progress = False,
+    columns: Mapping[str, str] | None = None,
+    pairs: bool = False,
+    order: Order = "rows",
     stream: bool = False,
 ) -> Any:
     """`solve` for each row, as a `pyarrow.Table`. `show` adds the `boards` along the way.
@@ -93,13 +113,16 @@ def solve_table(
     [{'id': 7, 'moves': 'R R'}]
     """
     catalog = Catalog.of(dataset, data)
-    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle)
+    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle, order)
+    reading = Reading.of(
+        settings.size, columns, pairs, size=size, goal=goal, metric=metric, convention=convention
+    )
 
     def answer(entries: Entries, report: Progress) -> Iterator[Answers]:
         solving = Solving(Oracle(catalog, timeout, report), all_paths, show)
         return solving(entries.questions(settings))
 
-    return _answer(source, settings, answer, stream, progress)
+    return _answer(read_source(source, reading), settings, answer, stream, progress)
 
 
 @checked
@@ -114,6 +137,9 @@ def grade_table(
     dataset: PathLike | None = None,
     data: PathLike | None = None,
     progress: bool | Progress = False,
+    columns: Mapping[str, str] | None = None,
+    pairs: bool = False,
+    order: Order = "rows",
     stream: bool = False,
 ) -> Any:
     """`grade` for each row's `board` and `moves`, as a `pyarrow.Table`, which `accuracy` takes.
@@ -122,12 +148,15 @@ def grade_table(
     ['optimal']
     """
     catalog = Catalog.of(dataset, data)
-    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle)
+    settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle, order)
+    reading = Reading.of(
+        settings.size, columns, pairs, size=size, goal=goal, metric=metric, convention=convention
+    )
 
     def answer(entries: Entries, report: Progress) -> list[Answers]:
         return [grade_batch(Oracle(catalog, timeout, report), *entries.answered(settings))]
 
-    return _answer(source, settings, answer, stream, progress)
+    return _answer(read_source(source, reading), settings, answer, stream, progress)
 
 
 @checked
@@ -149,14 +178,13 @@ def write(table: Any, output: PathLike, *, format: str | None = None) -> None:
 
 
 def _answer(
-    source: Source,
+    read: Iterator[Entries],
     settings: Settings,
     answer: Callable[[Entries, Progress], Iterable[Answers]],
     stream: bool,
     progress: bool | Progress = False,
 ) -> pa.Table | Iterator[pa.RecordBatch]:
     settings.check_goal()
-    read = read_source(source, settings.size)
 
     def batches() -> Iterator[pa.RecordBatch]:
         with reporting(progress) as report:

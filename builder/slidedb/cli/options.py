@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from slidedb.errors import InputError
+
 
 def _option(name: str, metavar: str, text: str, *choices: str) -> Any:
     complete = (lambda: list(choices)) if choices else None
@@ -53,15 +55,43 @@ Dataset = Annotated[
 ]
 File = Annotated[
     str | None,
-    _option("--file", "FILE", "Boards as text, CSV, JSON or Parquet. - is standard input."),
+    _option(
+        "--file", "FILE", "Text, CSV, JSON, Parquet or Excel, gzipped or not. - is standard input."
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    _option("--column", "KIND=NAME", "Which column holds the board, goal, moves and so on."),
+]
+Pairs = Annotated[
+    bool, typer.Option("--pairs", help="In the file, each board is followed by its goal.")
+]
+Order = Annotated[
+    str,
+    _option(
+        "--order",
+        "ORDER",
+        "rows (default) or columns: how a flat board lists its cells.",
+        "rows",
+        "columns",
+    ),
+]
+By = Annotated[
+    str | None, _option("--by", "COLUMN", "Totals for each value, such as each student or model.")
 ]
 Format = Annotated[
     str | None,
-    _option("--format", "FORMAT", "text (default), csv or jsonl.", "text", "csv", "jsonl"),
+    _option(
+        "--format", "FORMAT", "text (default), csv, jsonl or json.", "text", "csv", "jsonl", "json"
+    ),
 ]
 Output = Annotated[
     Path | None,
-    _option("--output", "FILE", "Write here. The extension picks the format, .parquet included."),
+    _option(
+        "--output",
+        "FILE",
+        "Write here. The extension picks the format: also .parquet, .xlsx, .csv.gz.",
+    ),
 ]
 MaxDepth = Annotated[
     int | None, _option("--max-depth", "N", "Only the states within N moves of the goal.")
@@ -72,6 +102,18 @@ Timeout = Annotated[
 ]
 Seed = Annotated[int | None, _option("--seed", "N", "The same seed gives the same boards.")]
 Count = Annotated[int, typer.Option("-n", metavar="N", help="How many boards.")]
+
+
+def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
+    """The values of a repeatable option that takes NAME=VALUE."""
+    if bad := [text for text in texts or () if "=" not in text]:
+        raise InputError(f"{flag} takes name=value, not {bad[0]!r}")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def file_options(columns: list[str] | None, pairs: bool) -> dict[str, Any]:
+    """The keywords that say how to read a file."""
+    return {"columns": assignments("--column", columns), "pairs": pairs}
 
 
 def note(text: str) -> None:

@@ -123,10 +123,22 @@ class Folder:
         is_here = self.path.absolute() == self.absolute
         return spec.build_command((self.path if is_here else self.absolute).parent, "--force")
 
+    def litter(self) -> list[str]:
+        """What macOS and Windows leave among the parts. Other programs may trip over it."""
+        harmless = [
+            name for name in self._names() if name[0] == "." and not name.endswith(".parquet")
+        ]
+        return [f"{STATES}/{n}" for n in self._names() if not _may_be_part(n) and n not in harmless]
+
     def _files(self) -> list[str]:
-        """What a Parquet reader would take for parts: it passes over other hidden files."""
+        return [f"{STATES}/{name}" for name in self._names() if _may_be_part(name)]
+
+    def _names(self) -> list[str]:
         try:
-            names = sorted(os.listdir(f"{self.absolute}/{STATES}"))  # noqa: PTH208
+            return sorted(os.listdir(f"{self.absolute}/{STATES}"))  # noqa: PTH208
         except OSError:
             return []
-        return [f"{STATES}/{name}" for name in names if name[0] != "." or name.endswith(".parquet")]
+
+
+def _may_be_part(name: str) -> bool:
+    return name[0] != "." and ".parquet" in name.lower()

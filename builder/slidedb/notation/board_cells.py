@@ -4,11 +4,16 @@ import re
 from collections import Counter
 from functools import lru_cache
 from math import isqrt
+from string import ascii_lowercase
+from typing import Literal
 
 from slidedb.errors import InputError, MalformedBoardError
 from slidedb.notation.board_text import BLANKS, WordRows, excerpt
 from slidedb.puzzle.board import KEY_ALPHABET, MAX_KEY_CELLS, MAX_SIDE, Board, Size
 from slidedb.wording import option
+
+Order = Literal["rows", "columns"]
+"""How a flat board lists its cells."""
 
 _TILE_OF_CHARACTER = {character: tile for tile, character in enumerate(KEY_ALPHABET)}
 _TILE_OF_NUMBER = {str(tile): tile for tile in range(MAX_SIDE)}
@@ -38,7 +43,7 @@ def printed_or_key(text: str, size: Size | None) -> Board | None:
         return None
 
 
-def board_of_rows(rows: WordRows, size: Size | None, source: str) -> Board:
+def board_of_rows(rows: WordRows, size: Size | None, source: str, order: Order) -> Board:
     """The board that the words spell. `source` says where `size` came from."""
     words = [word for row in rows for word in row]
     if not words:
@@ -54,6 +59,8 @@ def board_of_rows(rows: WordRows, size: Size | None, source: str) -> Board:
         raise MalformedBoardError(_wrong_count(tiles, size, source))
     if 0 not in tiles:
         tiles = [0 if tile == size.cells else tile for tile in tiles]
+    if order == "columns" and len(rows) == 1:
+        tiles = [tile for row in range(size.rows) for tile in tiles[row :: size.rows]]
     return Board(size, tuple(tiles))
 
 
@@ -66,17 +73,34 @@ def agreed_size(found: Size, expected: Size | None, source: str) -> Size:
 
 def _tiles(words: list[str], rows: WordRows) -> list[int]:
     if not any(map(_NUMBER.fullmatch, words)):
-        shown = " ".join(("" if isinstance(row, str) else " ").join(row) for row in rows)
-        raise MalformedBoardError(f"{excerpt(shown)} is not a board")
+        return _lettered_tiles(words, rows)
+    if (blank := _letter_for_blank(words)) is not None:
+        words = ["0" if word == blank else word for word in words]
     tiles = [_tile(word) for word in words]
-    # In a key that runs up to them, `x` and `b` are tiles.
-    for letter, before in ("xw", "ba"):
-        if 0 not in tiles and before not in words:
-            tiles = [0 if word == letter else tile for word, tile in zip(words, tiles, strict=True)]
     for word, tile in zip(words, tiles, strict=True):
         if word.isalpha() and tile > len(words) + 1:
             raise MalformedBoardError(f"{excerpt(word)} is neither a tile nor the blank")
     return tiles
+
+
+def _letter_for_blank(words: list[str]) -> str | None:
+    """With no other blank: the one letter among digits, or `x` or `b` in a key that stops short."""
+    if any(word in BLANKS or not word.strip("0.") for word in words):
+        return None
+    letters = [word for word in words if len(word) == 1 and word.isalpha()]
+    if len(letters) == 1:
+        return letters[0]
+    return next((x for x, before in ("xw", "ba") if x in letters and before not in letters), None)
+
+
+def _lettered_tiles(words: list[str], rows: WordRows) -> list[int]:
+    """Where there are no digits, `a` is 1."""
+    tile_of = {letter: tile for tile, letter in enumerate(ascii_lowercase[: len(words)], 1)}
+    tile_of = dict.fromkeys([*BLANKS, "", "x"], 0) | tile_of
+    if len(words) < 4 or not tile_of.keys() >= set(words) or not any(map(str.isalpha, words)):
+        shown = " ".join(("" if isinstance(row, str) else " ").join(row) for row in rows)
+        raise MalformedBoardError(f"{excerpt(shown)} is not a board")
+    return [tile_of[word] for word in words]
 
 
 def _tile(word: str) -> int:
@@ -109,24 +133,33 @@ def _flat_size(tiles: list[int], run_together: bool) -> Size:
     lost_zero = ""
     if run_together and count < MAX_KEY_CELLS and _lacks_blank(tiles) and _shapes(count + 1):
         longer = _shapes(count + 1)[0]
-        lost_zero = f"a {longer} may have lost its leading 0, as spreadsheets drop it"
+        lost_zero = f"a {longer} may have lost its blank, as spreadsheets drop a leading 0: "
+        lost_zero += _with_blank(tiles)
+        lost_zero += f" with {option('size', longer)}" * (longer.rows != longer.cols)
     if shapes and shapes[0].rows == shapes[0].cols:
         if not lost_zero:
             return shapes[0]
-        reading = f"{count} may be the blank of a {shapes[0]}"
-        raise MalformedBoardError(f"{reading}, or {lost_zero}: pass {option('size')}")
+        reading = f"{count} may be the blank of a {shapes[0]}: pass {option('size', shapes[0])}"
+        raise MalformedBoardError(f"{reading}. Or {lost_zero}")
     if shapes:
-        reading = f"{count} cells could be {' or '.join(map(str, shapes[:6]))}"
-        readings = f"{reading}{lost_zero and ', or '}{lost_zero}"
-        raise MalformedBoardError(f"{readings}: pass {option('size')}")
+        choices = " or ".join(map(str, shapes[:6]))
+        if lost_zero:
+            raise MalformedBoardError(f"{lost_zero}. {option('size')} is for a {choices}")
+        raise MalformedBoardError(f"{count} cells could be {choices}: pass {option('size')}")
     raise MalformedBoardError(f"no board has {_cells(count)}{lost_zero and ': '}{lost_zero}")
 
 
 def _wrong_count(tiles: list[int], size: Size, source: str) -> str:
     if len(tiles) == size.cells - 1 and _lacks_blank(tiles):
-        return f"the blank is missing from this {size} board: a leading 0 may have been dropped"
+        advice = _with_blank(tiles) if size.cells <= MAX_KEY_CELLS else "write it as 0"
+        return f"the blank is missing from this {size} board, perhaps a leading 0: {advice}"
     own = "".join(f" (as {shape} has)" for shape in _shapes(len(tiles))[:1])
     return f"this has {_cells(len(tiles))}{own}, and {source} is {size}, with {size.cells}"
+
+
+def _with_blank(tiles: list[int]) -> str:
+    key = "".join(KEY_ALPHABET[tile] for tile in tiles)
+    return f"write 0{key} or {key}0"
 
 
 def _lacks_blank(tiles: list[int]) -> bool:

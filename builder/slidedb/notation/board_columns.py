@@ -113,7 +113,7 @@ def _read_alike(written: Array, first: Board) -> tuple[Array, Array]:
     alike = np.zeros(len(written), bool)
     if written.dtype.kind != "S":
         candidates, numbers = ~alike, written
-    elif first.size.cells <= MAX_KEY_CELLS and written[0] == first.key.encode():
+    elif first.size.cells <= MAX_KEY_CELLS and sorted(written[0]) == sorted(first.key.encode()):
         characters = written.view(np.uint8).reshape(len(written), -1)
         candidates = to_keys(from_characters(characters)) == written
         numbers = from_characters(characters)[candidates]
@@ -122,13 +122,16 @@ def _read_alike(written: Array, first: Board) -> tuple[Array, Array]:
     else:
         return alike, written[:0]
     alike[candidates] = sound = numbers.shape[1] == first.size.cells and are_boards(numbers)
-    return alike, (numbers if np.all(sound) else numbers[sound]).astype(tile_type(first.size))
+    boards = (numbers if np.all(sound) else numbers[sound]).astype(tile_type(first.size))
+    if alike[0] and tuple(boards[0]) != first.cells:  # the cells are listed column by column
+        boards = boards.take(boards[0].argsort().take(first.cells), axis=1)
+    return alike, boards
 
 
 def _spells_out(text: str, board: Board) -> bool:
     """Whether the text is just the board's tiles, as plain numbers, and separators."""
-    numbers = re.findall("[0-9]++", text)
-    return bool(_SEPARATORS.fullmatch(text)) and numbers == list(map(str, board.cells))
+    numbers = sorted(re.findall("[0-9]++", text))
+    return bool(_SEPARATORS.fullmatch(text)) and numbers == sorted(map(str, board.cells))
 
 
 def _numbers_in(characters: Array) -> tuple[Array, Array]:

@@ -1,26 +1,30 @@
 """The layout of a written board: from text to rows of words, one word for each cell."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
 
 from slidedb.errors import MalformedBoardError
 
-WordRows = Sequence[
-    Sequence[str]
-]  # a run-together row stays a string: its words are its characters
+WordRows = Sequence[Sequence[str]]
+"""A run-together row stays a string: its words are its characters."""
 
 MAX_TEXT = 1 << 20
 MAX_NESTING = 4
-# An empty cell is a blank too, and so are `b`, `x` and the highest number where there is no other.
+# An empty cell is a blank too, and so are a stray letter and the highest number if no other is.
 BLANKS = frozenset([*"0_*.-□·", "__", "___", "..", "--", "-1", "none", "null", "nan", "blank"])
 
-CAPTION = re.compile(r"\s*+(?:\*\*)?[^\W\d_][\w '()\[\].-]{0,80}+[:=](?:\*\*)?")
+# One label or more, as in `Input: board =`. Each starts with a word, which may be `15-puzzle`.
+CAPTION = re.compile(
+    r"""(?:\s*+[*"]*+(?:\d++-)?[^\W\d_][^:=\uff1a/|\n]{0,80}+[:=\uff1a](?:\*\*)?)+"""
+)
+_SIZE_LABEL = re.compile(r"\s*+[(\[]?(\d++ ?[x×] ?\d++)(?:[)\]]:?|:)", re.IGNORECASE)
+_WORD = re.compile(r"(?<![\w.])(?!(?:none|null|nan|blank)\b)[^\W\d_]{2,}+(?![\w(])", re.IGNORECASE)
 _BOX = dict.fromkeys(range(9472, 9600), "+") | dict.fromkeys(map(ord, "│┃║╎┆┊¦"), "|")
 _PLAIN = _BOX | str.maketrans("({)}“”‘’−–—", "[[]]\"\"''---", "\ufeff\u200b`")  # noqa: RUF001
-_CALL = re.compile(
-    r"\b(?:np\.|numpy\.)?(?:array|tensor|matrix|board|list|tuple)(?=\[)|dtype=[\w.]+"
-)
+_CALL = re.compile(r"(?<![\w.])[a-z][\w.]++(?=\[)|dtype=[\w.]+")
+_HYPHEN = re.compile(r"(?<=[\w*.])(?:-| - )(?=[\w*.])")
 _NUMPY_SCALAR = re.compile(r"np\.\w{1,10}\[([-\d.]{1,10})\]")
 _QUOTED = re.compile(r"""(["'])([^"']*+)\1""")
 _NEXT_ROW = re.compile(r"\][ ,;]*+\[")
@@ -41,14 +45,35 @@ def content_lines(text: str) -> list[str]:
     if sum(map(text.count, "\n,;|")) > 50_000:
         raise MalformedBoardError("too many cells: the largest board is 100x100")
     lines = [line.partition("#")[0] for line in text.splitlines() if not line.startswith("```")]
-    text = "\n".join(lines).replace("\ufeff", "")
+    lines = [line for line in lines if line.strip()]
+    while len(lines) > 1 and is_title(lines[0]):
+        del lines[0]
+    text = unicodedata.normalize("NFKC", "\n".join(lines).replace("\ufeff", ""))
     if caption := CAPTION.match(text):
         # Spaces keep the first row above the others, where a caption shares its line.
         text = re.sub(r"\S", " ", caption[0]) + text[caption.end() :]
+    if label := _SIZE_LABEL.match(text):
+        text = f"{label[1]}\n{text[label.end() :]}"
     lines = [line for line in text.translate(_PLAIN).lower().split("\n") if line.strip()]
     if len(lines) > 2 and "|" in lines[0] and "--" in lines[1] and _is_heading(lines[0]):
         del lines[0]
     return [line for line in lines if not is_rule(line)]
+
+
+def is_title(line: str) -> bool:
+    """Whether the line is words, such as `Initial state` or `Week 2`, and holds no cells."""
+    caption = CAPTION.match(line)
+    if caption or "/" in line or len(line) > 300:
+        return bool(caption) and not line[caption.end() if caption else 0 :].strip(" \t,;")
+    numbers, words = re.findall(r"\d++", line), _WORD.findall(line)
+    if not words or len(numbers) > len(words) + 3 or any(len(number) > 4 for number in numbers):
+        return False
+    return not re.search(r"[|\[{]", line) and not all(map(_may_be_tiles, words))
+
+
+def _may_be_tiles(word: str) -> bool:
+    """Letters stand for tiles in `cdef`, a row of a 4x4 key."""
+    return bool(re.fullmatch("[a-o]++|[A-O]++", word)) and len(set(word)) == len(word)
 
 
 def is_rule(line: str) -> bool:
@@ -61,6 +86,8 @@ def split_rows(lines: list[str]) -> WordRows:
     text = _QUOTED.sub(lambda quoted: quoted[2].strip(" ") or "_", "\n".join(lines))
     if "[" in text or "]" in text:
         text = _unbracket(text)
+    if len(_HYPHEN.findall(text)) > 1:  # a lone one is the blank, as in 8672543-1
+        text = _HYPHEN.sub(" " if "," in text else ",", text)
     lines = _unframe([line for line in text.split("\n") if line.strip()])
     if len(lines) <= 1:
         rows = [_split_cells(piece) for piece in _split_line("".join(lines).strip(" "))]
@@ -81,6 +108,10 @@ def _is_heading(line: str) -> bool:
 def _unbracket(text: str) -> str:
     """One line with the brackets of nested rows turned into slashes."""
     text = re.sub(r",[ \t]*+\n\s*+\]", "]", text)
+    # `[]` is the blank. Where each cell has brackets of its own, so does the blank.
+    text = re.sub(r"(?<!\w)\[ ?\]", "[_]" if re.search(r"(?<!\w)\[ ?\d++ ?\]", text) else "_", text)
+    if "[" not in text and "]" not in text:
+        return text
     text = _CALL.sub("", _NUMPY_SCALAR.sub(r"\1", " ".join(text.split())))
     depths = list(accumulate(1 if mark == "[" else -1 for mark in re.findall(r"[\[\]]", text)))
     if max(depths, default=0) > MAX_NESTING:

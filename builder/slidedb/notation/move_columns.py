@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slidedb.errors import IllegalMoveError, MalformedMovesError
+from slidedb.notation.answer_text import may_state_length, parse_moves
 from slidedb.notation.board_columns import Column, value_at
 from slidedb.notation.board_text import MAX_TEXT
-from slidedb.notation.move_text import blank_move, parse_moves
+from slidedb.notation.move_text import Tokens, blank_move
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
 from slidedb.puzzle.moves import Convention, slide
@@ -34,6 +35,7 @@ class WrittenMoves:
     no_solution: Array
     unreadable: dict[int, str]  # why
     stuck: dict[int, str]  # why the tile named after `moves` cannot move
+    lone_numbers: dict[int, int]  # answers that may be meant as a length
 
 
 def spell_moves(boards: Array, size: Size, moves: MoveLists, convention: Convention) -> pa.Array:
@@ -61,21 +63,25 @@ def read_moves(
     by_direction, no_solution = is_plain.copy(), np.zeros(len(rows), bool)
     unreadable: dict[int, str] = {}
     stuck: dict[int, str] = {}
+    lone_numbers: dict[int, int] = {}
     lists: dict[int, list[str]] = {}
     for at in np.flatnonzero(~is_plain).tolist():
         lists[at] = []
         try:
-            tokens = parse_moves(value_at(column, rows[at]), convention)
+            tokens = parse_moves(value := value_at(column, rows[at]), convention)
             if tokens is None:
                 no_solution[at] = True
             elif tokens and tokens[0][0].isdigit():
-                _follow_tiles(boards[at].tolist(), size, tokens, lists[at])
+                if len(tokens) == 1 and tokens[0].isdigit():
+                    lone_numbers[at] = int(tokens[0])
+                lists[at], why = _follow_tiles(boards[at], size, tokens)
+                if why and may_state_length(value, tokens):
+                    lists[at], why = _follow_tiles(boards[at], size, tokens[1:])
+                stuck |= {at: why} if why else {}
             else:
                 lists[at], by_direction[at] = list(tokens), True
         except MalformedMovesError as error:
             unreadable[at] = str(error)
-        except IllegalMoveError as error:
-            stuck[at] = str(error)
     others = MoveLists.of(lists.values())
     both = MoveLists(np.append(plain.codes, others.codes), np.append(plain.counts, others.counts))
     moves = both.part(
@@ -83,7 +89,7 @@ def read_moves(
     )
     if convention == "tile":
         moves = moves.opposite(by_direction)
-    return WrittenMoves(moves, by_direction, no_solution, unreadable, stuck)
+    return WrittenMoves(moves, by_direction, no_solution, unreadable, stuck, lone_numbers)
 
 
 def _read_plain(texts: pa.Array) -> tuple[Array, MoveLists]:
@@ -102,9 +108,14 @@ def _read_plain(texts: pa.Array) -> tuple[Array, MoveLists]:
     return is_plain, MoveLists(codes, np.diff(letters.searchsorted(ends)))
 
 
-def _follow_tiles(cells: list[int], size: Size, tiles: tuple[str, ...], moves: list[str]) -> None:
-    """Add the blank's move for each tile in turn. Raises at the first that cannot move."""
+def _follow_tiles(board: Array, size: Size, tiles: Tokens) -> tuple[list[str], str | None]:
+    """The blank's move for each tile in turn, up to one that cannot move, and why it cannot."""
+    cells, moves = board.tolist(), list[str]()
     blank = cells.index(0)
     for tile in tiles:
-        moves.append(blank_move(cells, size, tile, "number"))
+        try:
+            moves.append(blank_move(cells, size, tile, "number"))
+        except IllegalMoveError as error:
+            return moves, str(error)
         blank = slide(cells, size, blank, moves[-1])
+    return moves, None

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 from slidedb.errors import InputError, MalformedBoardError
-from slidedb.notation.board_cells import agreed_size, board_of_rows, printed_or_key
+from slidedb.notation.board_cells import Order, agreed_size, board_of_rows, printed_or_key
 from slidedb.notation.board_text import MAX_TEXT, WordRows, content_lines, excerpt, split_rows
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
@@ -24,7 +24,7 @@ SizeLike: TypeAlias = Size | str | int | tuple[int, int]
 BoardLike: TypeAlias = Board | str | int | Sequence[Any] | SupportsToList
 
 DEFAULT_SIZE = Size(3, 3)
-SIZE_TEXT = re.compile(r"\s*+([0-9]{1,9})(?:\.0)?(?:(?:\s*+[xX×*,]\s*+|\s++)([0-9]{1,9}))?\s*+")
+_SIZE_TEXT = re.compile(r"\s*+([0-9]{1,9})(?:\.0)?(?:(?:\s*+[xX×*,]\s*+|\s++)([0-9]{1,9}))?\s*+")
 _MAX_ITEMS = 20_000  # twice the largest board, so that a near miss gets a precise message
 
 
@@ -52,28 +52,39 @@ def parse_board(value: BoardLike, size: SizeLike | None = None) -> Board:
     A board that does not mark its rows needs `size`, unless it is square. Raises
     `MalformedBoardError` for what is no board, has another size, or has two readings.
     """
-    return _parse(value, None if size is None else parse_size(size), "the size expected")
+    return _parse(value, None if size is None else parse_size(size), "the size expected", "rows")
 
 
 def parse_goal(value: BoardLike, size: Size | None) -> Board:
     """A goal from its name or any board. Without a size, a name stands for a 3x3 goal."""
     if name := named(value):
         return named_goal(name, size or DEFAULT_SIZE)
-    return _parse_goal(value, size, "the size expected")
+    return _parse_goal(value, size, "the size expected", "rows")
 
 
 def parse_board_and_goal(
-    board: BoardLike, goal: BoardLike = "last", size: SizeLike | None = None
+    board: BoardLike, goal: BoardLike = "last", size: SizeLike | None = None, order: Order = "rows"
 ) -> tuple[Board, Board]:
     """A board and its goal. Either one settles the size of the other, if that is flat."""
-    if name := named(goal):
-        start = parse_board(board, size)
-        return start, named_goal(name, start.size)
-    if size is not None or _marks_rows(board):
-        start = parse_board(board, size)
-        return start, _parse_goal(goal, start.size, "the board")
-    end = _parse_goal(goal, None, "")
-    return _parse(board, end.size, "the goal"), end
+    name = named(goal)
+    if name or size is not None or _marks_rows(board):
+        start = _parse(
+            board, None if size is None else parse_size(size), "the size expected", order
+        )
+        if name:
+            return start, named_goal(name, start.size)
+        return start, _parse_goal(goal, start.size, "the board", order)
+    end = _parse_goal(goal, None, "", order)
+    return _parse(board, end.size, "the goal", order), end
+
+
+def is_board(value: Any, size: Size | None = None) -> bool:
+    """Whether the value reads as a board."""
+    try:
+        parse_board(value, size)
+    except MalformedBoardError:
+        return False
+    return True
 
 
 def split_arguments(arguments: Sequence[str], size: Size | None) -> list[str]:
@@ -82,8 +93,7 @@ def split_arguments(arguments: Sequence[str], size: Size | None) -> list[str]:
         return list(arguments)
     quoted_rows = any(len(argument.split()) > 1 for argument in arguments)
     joined = ("\n" if quoted_rows else " ").join(arguments)
-    with suppress(MalformedBoardError):
-        parse_board(joined, size)
+    if is_board(joined, size):
         return [joined]
     # Pieces of one faulty board get one message, and a faulty board does not spoil the others.
     whole = any(sum(map(len, written_rows(argument))) >= 4 for argument in arguments)
@@ -138,35 +148,44 @@ def _limit(items: object) -> None:
 
 @lru_cache(maxsize=64)
 def _size_of_text(text: str) -> Size | None:
-    match = SIZE_TEXT.fullmatch(text)
+    match = _SIZE_TEXT.fullmatch(text)
     return Size(int(match[1]), int(match[2] or match[1])) if match else None
 
 
-def _parse(value: object, size: Size | None, source: str) -> Board:
+def _parse(value: object, size: Size | None, source: str, order: Order) -> Board:
     """`source` says where the size came from, for the message on a mismatch."""
     if value is None:
         raise MalformedBoardError("there is no board")
     if not isinstance(value, Board):
         text = as_text(value)
-        value = printed_or_key(text, size) or _parse_lines(content_lines(text), size, source)
+        plain = printed_or_key(text, size) if order == "rows" else None
+        value = plain or _parse_lines(content_lines(text), size, source, order)
     agreed_size(value.size, size, source)
     return value
 
 
-def _parse_lines(lines: list[str], size: Size | None, source: str) -> Board:
+def _parse_lines(lines: list[str], size: Size | None, source: str, order: Order) -> Board:
     """The first line may give the size. No board is valid both with and without that reading."""
+    stated = stated_size(lines[0]) if len(lines) > 1 else None
     try:
-        return board_of_rows(split_rows(lines), size, source)
-    except MalformedBoardError as error:
-        fault = error
+        return board_of_rows(split_rows(lines), size, source, order)
+    except MalformedBoardError:
+        if not stated:
+            raise
+        rows = split_rows(lines[1:])
+        if len(lines[0].split()) == len(rows[0]) == 2 and 2 * len(rows) != stated.cells:
+            raise  # the first line is a row like the others
+    # Some write the columns first. The size expected, or else the rows themselves, tell.
+    turned = Size(stated.cols, stated.rows)
+    is_turned = size == turned if size else len(rows) == turned.rows
+    return board_of_rows(rows, turned if is_turned else stated, "its size line", order)
+
+
+def stated_size(line: str) -> Size | None:
+    """The size, if the line gives one and nothing else."""
     with suppress(InputError):
-        if len(lines) > 1 and (stated := _size_of_text(lines[0][:100])):
-            try:
-                return board_of_rows(split_rows(lines[1:]), stated, "its size line")
-            except MalformedBoardError as error:
-                if len(lines[0].split()) < len(lines[1].replace(",", " ").split()):
-                    fault = error
-    raise fault
+        return _size_of_text(line.strip("\t,;")[:100])
+    return None
 
 
 def _marks_rows(value: object) -> bool:
@@ -182,9 +201,9 @@ def named(value: object) -> str | None:
     return name if name in GOAL_NAMES else None
 
 
-def _parse_goal(value: object, size: Size | None, source: str) -> Board:
+def _parse_goal(value: object, size: Size | None, source: str, order: Order) -> Board:
     try:
-        return _parse(value, size, source)
+        return _parse(value, size, source, order)
     except MalformedBoardError as error:
         if isinstance(value, str) and not re.search(r"\d", value):
             hint = f"give {', '.join(GOAL_NAMES)} or a board"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeVar, get_args
 
 from slidedb.errors import InputError
+from slidedb.notation.board_cells import Order
 from slidedb.notation.board_text import excerpt
 from slidedb.notation.one_board import BoardLike, parse_board_and_goal, parse_goal, parse_size
 from slidedb.puzzle.board import Board, Size
@@ -24,6 +25,7 @@ class Settings:
     goal: BoardLike
     metric: Metric
     convention: Convention
+    order: Order
 
     @classmethod
     def of(
@@ -33,6 +35,7 @@ class Settings:
         metric: object = None,
         convention: object = "blank",
         default: Puzzle | None = None,
+        order: object = "rows",
     ) -> Self:
         """What is not given comes from `default`, or else is `last` and `single`."""
         if goal is None:
@@ -44,6 +47,7 @@ class Settings:
             goal=goal,
             metric=choose(metric, get_args(Metric), "metric"),
             convention=choose(convention, get_args(Convention), "move convention"),
+            order=choose(order, get_args(Order), "order"),
         )
 
     def puzzle(self) -> Puzzle:
@@ -57,7 +61,7 @@ class Settings:
 
     def read(self, board: Any) -> tuple[Board, Board]:
         """The board and its goal."""
-        return parse_board_and_goal(board, self.goal, self.size)
+        return parse_board_and_goal(board, self.goal, self.size, self.order)
 
 
 def choose(value: object, choices: tuple[Choice, ...], what: str) -> Choice:

@@ -8,8 +8,9 @@ import pyarrow as pa
 from slidedb.answers.questions import BOARD_FIELDS, ERROR_FIELD, Answers
 from slidedb.notation.settings import SETTINGS, Settings
 from slidedb.records.column_types import as_arrow
-from slidedb.records.read.entries import Entries, role_of
+from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import ABOUT_INPUT
+from slidedb.records.read.reading import role_of
 from slidedb.runtime.columns import from_numpy, to_numpy
 
 

@@ -1,10 +1,14 @@
 """What the writers add to text and CSV, and how the readers take it off again."""
 
+import csv
 import json
 import re
 from collections.abc import Iterable, Mapping
 
+from slidedb.notation.board_text import MAX_TEXT
 from slidedb.notation.settings import SETTINGS
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
 
 _MEANINGS = {
     "blank": "letters give the way the blank travels",
@@ -54,8 +58,20 @@ def table_cell(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if _NOT_BARE.search(text) else text
 
 
-def read_table_cells(line: str) -> list[str]:
-    """The cells of a row of the text table, or of a Markdown table."""
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """The cells of one line of CSV or TSV, or with `|` of the text table or a Markdown table."""
+    if delimiter == "|":
+        return _table_cells(line)
+    if '"' not in line and "'" not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
+    return clean_cells(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+
+
+def clean_cells(cells: list[str]) -> list[str]:
+    return [unguard(cell.strip()) for cell in cells]
+
+
+def _table_cells(line: str) -> list[str]:
     cells = _TABLE_CELL.findall(f"|{line}")
     return [json.loads(quoted, strict=False) if quoted else bare.strip() for quoted, bare in cells]
 

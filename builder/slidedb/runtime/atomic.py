@@ -1,8 +1,9 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +14,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with draft.open("xb") as file:
+            with suppress(OSError):  # a private file stays private
+                shutil.copymode(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -13,8 +13,12 @@ _CGROUP_ROOT = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 # For cgroup versions 2 and 1: the limit, the usage, and the part of it that the kernel can reclaim.
 _MEMORY_FILES = (
-    ("memory.max", "memory.current", "inactive_file"),
-    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+    ("memory.max", "memory.current", ("active_file", "inactive_file")),
+    (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
 )
 
 
@@ -43,10 +47,12 @@ def free_memory() -> int:
     limits = [int(psutil.virtual_memory().available)]
     for folder in _cgroup_folders("memory"):
         stat = _words(folder / "memory.stat")
-        for limit_file, usage_file, cache_field in _MEMORY_FILES:
+        for limit_file, usage_file, cache_fields in _MEMORY_FILES:
             limit, usage = _words(folder / limit_file), _words(folder / usage_file)
             if limit and usage and limit[0].isdigit():
-                cache = int(stat[stat.index(cache_field) + 1]) if cache_field in stat else 0
+                cache = sum(
+                    int(stat[stat.index(name) + 1]) for name in cache_fields if name in stat
+                )
                 limits.append(int(limit[0]) - int(usage[0]) + cache)
     return max(0, min(limits))
 

@@ -33,10 +33,15 @@ def compiled(kernel: Callable[..., int], *example: object) -> Callable[..., int]
 def _compile(numba: ModuleType, kernel: Callable[..., int], example: tuple[object, ...]) -> Any:
     _compiled.get("helpers", _register_helpers)
     signature = tuple(map(numba.typeof, example))
-    try:
-        return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(kernel)
-    except Exception:  # a cache that is unwritable, full or damaged must not stop a solve
-        return numba.njit(signature, nogil=True, **_OPTIONS)(kernel)
+    # NUMBA_DISABLE_JIT is for debugging other code. Uncompiled, the kernels overflow their bytes.
+    with import_module("numba.core.compiler_lock").global_compiler_lock:
+        disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+        try:
+            return numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(kernel)
+        except Exception:  # a cache that is unwritable, full or damaged must not stop a solve
+            return numba.njit(signature, nogil=True, **_OPTIONS)(kernel)
+        finally:
+            numba.config.DISABLE_JIT = disabled
 
 
 def _register_helpers() -> None:

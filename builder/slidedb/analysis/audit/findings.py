@@ -27,6 +27,10 @@ AuditVerdict = Literal["broken", "biased", "fair", "too_few"]
 _ENOUGH_BOARDS = 100
 _ENOUGH_FOR_A_PATTERN = 10
 _EXAMPLES = 5
+_SORTING = (
+    "sort(() => Math.random() - 0.5). "
+    "Use the Fisher-Yates shuffle, and swap two tiles if the board is unsolvable."
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,8 @@ class Audit(Printable):
 
     def __str__(self) -> str:
         fair = "No test tells this deal from a uniform one."
-        lines = [*textwrap.wrap(f"{self.verdict}: {self.cause or fair}", 88), ""]
+        paragraphs = f"{self.verdict}: {self.cause or fair}".replace(_SORTING, f"\n{_SORTING}")
+        lines = [line for text in paragraphs.split("\n") for line in textwrap.wrap(text, 88)] + [""]
         if self.goal and self.metric:
             lines.append(str(Puzzle(self.goal, self.metric)))
         lines.append(
@@ -197,13 +202,13 @@ def _why_biased(evidence: tuple[Evidence, ...], compared: int) -> str:
     if repeats and not easy and "solved" not in suspect:
         return "Boards come up again too often: look for a reused seed or a short list of boards."
     if easy:
-        return "The boards lie too near the goal: a walk that is too short, or too few swaps."
+        return f"The boards lie too near the goal: too short a walk, too few swaps, or {_SORTING}"
     if "solved" in suspect:
         return "Too many boards are already solved: the shuffle is sometimes skipped or undone."
     if suspect.keys() & {"blank cell", "blank colour"}:
-        return "The blank favours some cells, as it does after a random walk or uneven swaps."
+        return f"The blank favours some cells: a random walk, uneven swaps, or {_SORTING}"
     if suspect.keys() & {"tile cell", "tile spread"}:
-        return "Tiles favour some cells: compare the swaps with the Fisher-Yates shuffle."
+        return f"Tiles favour some cells: uneven swaps, or {_SORTING}"
     return "The distances are not those of a uniform deal: boards may be picked by difficulty."
 
 

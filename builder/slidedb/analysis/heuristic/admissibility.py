@@ -1,24 +1,27 @@
 """Testing a heuristic on every state and every move."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from slidedb.analysis.heuristic.estimators import Estimator
+from slidedb.analysis.heuristic.other_forms import ROUNDING, better_form
 from slidedb.analysis.printable import Printable
 from slidedb.analysis.whole_space import slices
 from slidedb.dataset.read.lookup import DistanceTable
-from slidedb.puzzle.arrays import Array, unstack
+from slidedb.errors import InputError
+from slidedb.puzzle.arrays import Array, stack, unstack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
 from slidedb.puzzle.numbering import neighbour_numbers, state_numbers
+from slidedb.puzzle.shuffles import random_source, walks
 from slidedb.runtime.machine import free_memory, require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
 
 _EXAMPLES = 10
-_ROUNDING = 1e-9  # so that a sum of floats is not blamed for its last bit
+_PROBES = 100
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class HeuristicReport(Printable):
     """The ten inconsistent moves that start nearest the goal."""
     counts: tuple[tuple[int, ...], ...] = field(repr=False)
     """The states by distance, then by estimate: rounded up, from 0 to twice the top distance."""
+    note: str | None = None
+    """Advice, where the function does better if it is given the board in another form."""
 
     @property
     def admissible(self) -> bool:
@@ -83,6 +88,7 @@ class HeuristicReport(Printable):
             f"  inconsistent   {self.inconsistent:,} moves lower the estimate by more than one",
             f"  mean error     {self.mean_error:.4g} moves",
         ]
+        lines += [f"  note           {self.note}"] * bool(self.note)
         if self.counterexamples:
             lines += ["", "Overestimates nearest the goal:"]
             lines += [
@@ -102,6 +108,27 @@ class HeuristicReport(Printable):
 def check_heuristic(
     table: DistanceTable, estimator: Estimator, progress: Progress
 ) -> HeuristicReport:
+    def advice(suspects: list[Board]) -> str | None:
+        if not estimator.other_forms:
+            return None
+        goal, source = table.puzzle.goal, random_source(0)
+        probes = [next(walks(goal, steps, source)) for steps in range(_PROBES)]
+        boards = stack(suspects + probes, goal.size)
+        return better_form(estimator, boards, table.distances(boards))
+
+    try:
+        report = _check_every_state(table, estimator, progress)
+    except InputError as error:
+        if note := advice([]):
+            raise InputError(f"{error}. {note}") from error.__cause__
+        raise
+    suspects = [found.board for found in report.counterexamples]
+    return replace(report, note=advice(suspects)) if suspects else report
+
+
+def _check_every_state(
+    table: DistanceTable, estimator: Estimator, progress: Progress
+) -> HeuristicReport:
     """Estimate each state once and keep the values, then compare them along each move."""
     puzzle, size = table.puzzle, table.puzzle.size
     kind = np.dtype(np.int8 if estimator.built_in else np.float64)
@@ -113,7 +140,7 @@ def check_heuristic(
         boards, distances = states
         values = estimator.estimate(boards)
         estimates[state_numbers(boards)] = values
-        rounded = np.ceil(values - _ROUNDING).clip(0, counts.shape[1] - 1).astype(np.intp)
+        rounded = np.ceil(values - ROUNDING).clip(0, counts.shape[1] - 1).astype(np.intp)
         places = np.ravel_multi_index((distances, rounded), counts.shape)
         examples = [
             Counterexample(board, int(distances[row]), _plain(values[row]))
@@ -163,7 +190,7 @@ def _drops(
     own, around = estimates[numbers], estimates[neighbour_numbers(boards, numbers, puzzle)]
     count, drops = 0, []
     for move, after in zip(puzzle.moves, around, strict=True):
-        steep = own - after > 1 + _ROUNDING
+        steep = own - after > 1 + ROUNDING
         count += int(steep.sum())
         drops += [
             Drop(board, int(distances[row]), _plain(own[row]), move, _plain(after[row]))

@@ -1,22 +1,24 @@
 """A heuristic in any of its forms, as one function of many boards."""
 
-import signal
-import sys
-import traceback
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from math import isfinite
-from pathlib import Path
+from os import PathLike
 from reprlib import repr as short_repr
-from threading import RLock
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from slidedb.analysis.heuristic.user_code import (
+    Function,
+    failure,
+    function_in,
+    split_reference,
+    takes_goal,
+)
 from slidedb.errors import InputError
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
@@ -26,10 +28,15 @@ from slidedb.puzzle.ranking import rank
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Function = Callable[[tuple[int, ...]], Any]
+Form = Literal["tuple", "list", "array", "grid", "matrix"]
 
-_MODULE = "_slidedb_heuristic"
-_one_file_at_a_time = RLock()  # a file and its neighbours go into `sys.modules` and `sys.path`
+_SHAPES: dict[Form, Callable[[tuple[int, ...], int], Any]] = {
+    "tuple": lambda cells, cols: cells,
+    "list": lambda cells, cols: list(cells),
+    "array": lambda cells, cols: np.array(cells),
+    "grid": lambda cells, cols: [list(cells[at : at + cols]) for at in range(0, len(cells), cols)],
+    "matrix": lambda cells, cols: np.array(cells).reshape(-1, cols),
+}
 _SQL_RANKS = 1 << 22  # to a query, which bounds its result
 
 
@@ -40,30 +47,35 @@ class Estimator:
     name: str
     estimate: Callable[[Array], Array]
     built_in: bool = False
+    other_forms: Mapping[Form, Callable[[Array], Array]] = field(default_factory=dict)
 
 
 @contextmanager
-def python_estimator(heuristic: str | Function, goal: Board) -> Iterator[Estimator]:
-    """From a built-in name, a function, or `file.py:function`."""
+def python_estimator(
+    heuristic: str | PathLike[str] | Function, goal: Board, form: Form | None
+) -> Iterator[Estimator]:
+    """From a built-in name, a function, `file.py` or `file.py:function`."""
+
+    def of(function: Function, name: str) -> Estimator:
+        calls = {each: partial(_call_each, function, name, goal, each) for each in _SHAPES}
+        chosen = calls.pop(form or "tuple")
+        return Estimator(name, chosen, other_forms={} if form else calls)
+
     if callable(heuristic):
-        name = getattr(heuristic, "__name__", type(heuristic).__name__)
-        yield Estimator(name, partial(_call_each, heuristic, name, goal.size))
+        yield of(heuristic, getattr(heuristic, "__name__", type(heuristic).__name__))
         return
     text = str(heuristic)
     if (name := text.lower().replace("_", "-")) in BUILT_IN:
         yield Estimator(name, lambda boards: BUILT_IN[name](boards, goal), built_in=True)
         return
-    file, _, name = text.rpartition(":")
-    if not file or not name.isidentifier():
+    file, named = split_reference(text)
+    if not named and not file.lower().endswith(".py"):
         raise InputError(
             f"unknown heuristic {text[:200]!r}: choose from {', '.join(BUILT_IN)}, "
-            "or name your own as FILE.py:FUNCTION"
+            "or name your own as FILE.py or FILE.py:FUNCTION"
         )
-    with _one_file_at_a_time, _module_of(Path(file).expanduser()) as module:
-        if not callable(function := getattr(module, name, None)):
-            own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == _MODULE]
-            raise InputError(f"{file} has no function {name}. It has: {', '.join(own) or 'none'}")
-        yield Estimator(text, partial(_call_each, function, text, goal.size))
+    with function_in(file, named) as function:
+        yield of(function, text)
 
 
 def sql_estimator(expression: str, run: "Callable[[str], pa.Table]", size: Size) -> Estimator:
@@ -93,55 +105,18 @@ def sql_estimator(expression: str, run: "Callable[[str], pa.Table]", size: Size)
     return Estimator(" ".join(expression.split()), estimate)
 
 
-@contextmanager
-def _module_of(path: Path) -> Iterator[ModuleType]:
-    """The file, run afresh. As a script can, it may import the files beside it."""
-    try:
-        source, folder = path.read_bytes(), str(path.resolve().parent)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    loaded_before = set(sys.modules)
-    module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses look their module up
-    module.__file__ = str(path.absolute())
-    sys.path.insert(0, folder)
-    try:
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except (Exception, SystemExit) as error:
-            raise _failure(f"cannot load {path}", error) from error
-        yield module
-    finally:
-        # The next file may have a neighbour of the same name.
-        for name in sys.modules.keys() - loaded_before:
-            if name == _MODULE or _is_in(folder, name):
-                del sys.modules[name]
-        with suppress(ValueError):
-            sys.path.remove(folder)
-
-
-def _is_in(folder: str, module_name: str) -> bool:
-    own = Path(folder, *module_name.split("."))
-    file = getattr(sys.modules[module_name], "__file__", None)
-    return file in (f"{own}.py", str(own / "__init__.py")) or (file is None and own.is_dir())
-
-
-def _call_each(function: Function, name: str, size: Size, boards: Array) -> Array:
-    values = []
+def _call_each(function: Function, name: str, goal: Board, form: Form, boards: Array) -> Array:
+    values, wants_goal = [], takes_goal(function)
+    shape, cols = _SHAPES[form], goal.size.cols
     try:
         for cells in zip(*boards.T.tolist(), strict=True):
-            values.append(function(cells))
+            if wants_goal:  # afresh each time, since the function may change it
+                values.append(function(shape(cells, cols), shape(goal.cells, cols)))
+            else:
+                values.append(function(shape(cells, cols)))
     except (Exception, SystemExit) as error:
-        raise _failure(f"{name} failed on the board {Board(size, cells)}", error) from error
-    return _numbers(values, boards, name, size)
-
-
-def _failure(what: str, error: BaseException) -> BaseException:
-    if isinstance(error, SystemExit) and error.code == 128 + signal.SIGTERM:
-        return error  # the command was told to stop, which is no fault of the heuristic
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
-    cause = ": ".join(filter(None, (type(error).__name__, str(error)[:500])))
-    return InputError(f"{what}: {cause}{place}")
+        raise failure(f"{name} failed on the board {Board(goal.size, cells)}", error) from error
+    return _numbers(values, boards, name, goal.size)
 
 
 def _numbers(values: list[Any], boards: Array, name: str, size: Size) -> Array:

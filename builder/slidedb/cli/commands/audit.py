@@ -32,6 +32,9 @@ _COLUMNS: dict[str, Kind] = {
 
 def audit(
     file: options.File = None,
+    column: options.Columns = None,
+    pairs: options.Pairs = False,
+    order: options.Order = "rows",
     size: options.Size = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
@@ -56,7 +59,10 @@ def audit(
     destination = Destination(format, output, (file,))
     if plot:
         check_picture_file(plot)
-    result = slidedb.audit(Path(file), goal, size=size, metric=metric, dataset=dataset, data=data)
+    result = slidedb.audit(
+        Path(file), goal, size=size, metric=metric, dataset=dataset, data=data, order=order,
+        **options.file_options(column, pairs),
+    )  # fmt: skip
     evidence = [asdict(row) | {"suspect": row.suspect} for row in result.evidence]
     write_report([vars(result) | {"evidence": evidence}], _COLUMNS, destination, [result])
     if plot and result.boards > result.malformed + result.unreachable + result.solved:

@@ -78,8 +78,8 @@ def shuffle(
     from slidedb.answers.questions import board_records
     from slidedb.records.write.output import write_batches
 
-    if n < 0:
-        raise InputError(f"-n must be a whole number, 0 or more, not {n}")
+    if not 0 <= n <= 10**18:
+        raise InputError(f"-n must be a whole number, 0 or more and at most 10^18, not {n}")
     destination, end = Destination(format, output), Settings.of(size, goal).puzzle().goal
     boards = islice(slidedb.shuffles(goal=end, seed=seed, walk=walk), n)
     write_batches(board_records(boards, end), destination, lambda columns: columns["board"])

@@ -1,11 +1,11 @@
 """`grade`."""
 
-from dataclasses import astuple
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import slidedb
-from slidedb.analysis.grades import Accuracy, AccuracyCounter
+from slidedb.analysis.grades import AccuracyCounter
 from slidedb.cli import options
 from slidedb.errors import InputError
 from slidedb.records.write.destination import Destination
@@ -13,10 +13,14 @@ from slidedb.records.write.destination import Destination
 
 def grade(
     file: options.File = None,
+    column: options.Columns = None,
+    pairs: options.Pairs = False,
+    order: options.Order = "rows",
     size: options.Size = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
     moves: options.Moves = "blank",
+    by: options.By = None,
     timeout: options.Timeout = None,
     dataset: options.Dataset = None,
     data: options.Data = None,
@@ -30,6 +34,7 @@ def grade(
       slidedb sample -n 5 --format csv | slidedb grade --file -
     """
     from slidedb.cli.batch import Tally
+    from slidedb.cli.summaries import aligned, groups_of, write_summary
 
     if file is None:
         raise InputError("pass --file with board and moves columns, or --file - for standard input")
@@ -37,35 +42,45 @@ def grade(
     batches = slidedb.grade_table(
         Path(file), goal, size=size, metric=metric, convention=moves, timeout=timeout,
         dataset=dataset, data=data, progress=options.wants_progress(), stream=True,
+        order=order, **options.file_options(column, pairs),
     )  # fmt: skip
-    reversible = 0
+    groups, reversible = AccuracyCounter(), 0
 
     def counted(batch: Any) -> Any:
         nonlocal reversible
         counter.add_records(batch)
+        if by:
+            groups.add_records(batch, groups_of(batch, by))
         reversible += batch["works_reversed"].true_count
         return batch
 
     tally.write(map(counted, batches), destination)
-    summary = _summary(counter.by_distance(), reversible)
-    if destination.is_text and output is None:
-        print("".join(f"# {line}".rstrip() + "\n" for line in ["", *summary]), end="")
-    else:
-        options.note("\n".join(summary))
-    tally.finish()
-
-
-def _summary(rows: list[Accuracy], reversible: int) -> list[str]:
-    if not rows:
-        return ["No answer could be graded."]
-    counts = {"unreachable" if r.distance is None else r.distance: astuple(r)[1:] for r in rows}
-    counts["all"] = tuple(map(sum, zip(*counts.values(), strict=True)))
-    lines = ["   distance  answers  correct  optimal  accuracy"]
-    lines += [
-        f"{name:>11}{answers:>9,}{correct:>9,}{optimal:>9,}{correct / answers:>10.1%}"
-        for name, (answers, correct, optimal) in counts.items()
-    ]
+    totals = counter.totals()
+    by_distance = {str(at): totals[at] for at in sorted(totals.keys() - {None})}
+    by_distance |= {"unreachable": totals[None]} if None in totals else {}
+    overall = sum(totals.values(), Counter[str]())
+    lines = ["No answer could be graded."]
+    if totals:
+        lines = aligned(_rows("distance", by_distance | {"all": overall}, overall))
+        lines += ["", *aligned(_rows(by, groups.totals(), overall))] if by else []
+    if overall["unreadable"]:
+        lines.append(
+            f"Unreadable answers: {overall['unreadable']:,}. "
+            "They count as wrong, but may be right: see their notes."
+        )
     if reversible:
         lines.append(f"Wrong answers that work with the directions reversed: {reversible:,}.")
         lines.append("--moves says whether letters give the way of the blank or of the tile.")
-    return lines
+    write_summary(lines, destination)
+    tally.finish()
+
+
+def _rows(title: str, totals: dict[str, Counter[str]], overall: Counter[str]) -> list[list[object]]:
+    names, apart = ["answers", "correct", "optimal"], ["unreadable"] * bool(overall["unreadable"])
+    rows: list[list[object]] = [[title, *names, "accuracy", *apart]]
+    for key, counts in totals.items():
+        share = f"{counts['correct'] / counts['answers']:.1%}"
+        rows.append(
+            [key, *(counts[name] for name in names), share, *(counts[name] for name in apart)]
+        )
+    return rows

@@ -1,23 +1,33 @@
 """`heuristic`."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 import typer
 
 import slidedb
 from slidedb.cli import options
+from slidedb.cli.isolation import in_own_process, prints_to_stderr
 from slidedb.cli.reports import Kind, write_report
+from slidedb.errors import SlideDBError
 from slidedb.records.write.destination import Destination
+from slidedb.runtime.threads import Workers
 
 Sql = Annotated[
     str | None,
     typer.Option("--sql", metavar="EXPRESSION", help="A heuristic in SQL, over the key `board`."),
 ]
+Form = Annotated[
+    str | None,
+    typer.Option(
+        "--as",
+        metavar="FORM",
+        help="How your function gets a board: tuple (default), list, array (numpy), "
+        "grid (a list of rows) or matrix (numpy rows).",
+    ),
+]
 
+_STATES_PER_SECOND = 3024  # a minute for 3x3
 _COLUMNS: dict[str, Kind] = {
     "heuristic": "string",
     "size": "string",
@@ -31,19 +41,26 @@ _COLUMNS: dict[str, Kind] = {
     "mean_error": "double",
     "counterexamples": "json",
     "drops": "json",
+    "note": "string",
+    "error": "string",
 }
 
 
 def heuristic(
-    estimate: Annotated[
-        str | None,
+    estimates: Annotated[
+        list[str] | None,
         typer.Argument(
-            metavar="NAME|FILE.py:FUNCTION",
-            help="misplaced, manhattan, linear-conflict, or your function of a tuple of cells.",
+            metavar="NAME|FILE.py[:FUNCTION]...",
+            help="misplaced, manhattan, linear-conflict, or your function of a board.",
             show_default=False,
         ),
     ] = None,
     sql: Sql = None,
+    form: Form = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="For each heuristic. With several, 60 on 3x3."),
+    ] = None,
     size: options.Size = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
@@ -52,40 +69,45 @@ def heuristic(
     format: options.Format = None,
     output: options.Output = None,
 ) -> None:
-    """Test a heuristic on every state and every move. The default size is 3x3.
+    """Test heuristics on every state and every move. The default size is 3x3.
 
     \b
     Examples:
       slidedb heuristic linear-conflict
       slidedb heuristic --sql "manhattan(board) * 1.1"
     """
-    destination = Destination(format, output, (estimate.rpartition(":")[0],) if estimate else ())
-    with prints_to_stderr():
-        report = slidedb.heuristic(
-            estimate,
-            sql=sql,
-            size=size,
-            goal=goal,
-            metric=metric,
-            dataset=dataset,
-            data=data,
-            progress=options.wants_progress(),
-        )
-    record = {name: getattr(report, name) for name in _COLUMNS}
-    record |= {name: list(map(vars, record[name])) for name in ("counterexamples", "drops")}
-    write_report([record], _COLUMNS, destination, [report])
-    raise typer.Exit(0 if report.admissible else 1)
+    from slidedb.analysis.heuristic.user_code import split_reference
+
+    names = estimates or []
+    destination = Destination(format, output, tuple(split_reference(name)[0] for name in names))
+    test = partial(
+        slidedb.heuristic, sql=sql, form=form, size=size, goal=goal, metric=metric,
+        dataset=dataset, data=data,
+    )  # fmt: skip
+    if not names or sql is not None or (len(names) == 1 and timeout is None):
+        with prints_to_stderr():
+            reports: list[Any] = [test(*names[:1], progress=options.wants_progress())]
+    else:
+        states = test("misplaced").states  # a fault of the puzzle is one error, and not one each
+        seconds = max(60, states // _STATES_PER_SECOND) if timeout is None else timeout
+        with Workers() as workers:
+            run = partial(in_own_process, seconds=seconds, stop=workers.stopping)
+            reports = workers.run(run, [partial(test, name) for name in names])
+    records = list(map(_record, names or [""], reports))
+    words = (
+        f"{record['heuristic']}: error: {report}" if record["error"] else report
+        for record, report in zip(records, reports, strict=True)
+    )
+    write_report(records, _COLUMNS, destination, words)
+    if failed := sum(bool(record["error"]) for record in records):
+        options.note(f"error: no answer for {failed:,} of {len(records):,} heuristics.")
+    raise typer.Exit(2 if failed else int(not all(report.admissible for report in reports)))
 
 
-@contextmanager
-def prints_to_stderr() -> Iterator[None]:
-    """Keep what the user's code prints out of the results, even from a child process."""
-    results = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(results, 1)
-        os.close(results)
+def _record(name: str | None, report: Any) -> dict[str, Any]:
+    if isinstance(report, SlideDBError):
+        return dict.fromkeys(_COLUMNS) | {"heuristic": name, "error": str(report)}
+    record = {name: getattr(report, name, None) for name in _COLUMNS}
+    return record | {
+        name: list(map(vars, getattr(report, name))) for name in ("counterexamples", "drops")
+    }

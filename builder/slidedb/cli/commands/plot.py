@@ -7,7 +7,8 @@ import typer
 
 import slidedb
 from slidedb.cli import options
-from slidedb.cli.commands.heuristic import Sql, prints_to_stderr
+from slidedb.cli.commands.heuristic import Form, Sql
+from slidedb.cli.isolation import prints_to_stderr
 from slidedb.errors import InputError
 from slidedb.records.write.destination import Destination
 
@@ -35,6 +36,8 @@ def plot(
         int | None, typer.Option(metavar="N", help="The longest walk. The default is 200.")
     ] = None,
     sql: Sql = None,
+    form: Form = None,
+    order: options.Order = "rows",
     size: options.Size = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
@@ -58,10 +61,10 @@ def plot(
     where |= {"data": data, "progress": options.wants_progress()}
     drawn: Any = subject
     with prints_to_stderr():
-        if sql is not None:
-            drawn = slidedb.heuristic(subject, sql=sql, **where)
+        if sql is not None or (kind == "heuristic" and subject):
+            drawn = slidedb.heuristic(subject, sql=sql, form=form, **where)
         elif kind == "path" and subject is not None:
-            drawn = slidedb.solve(subject, convention=moves, timeout=timeout, **where)
+            drawn = slidedb.solve(subject, convention=moves, timeout=timeout, order=order, **where)
         slidedb.plot(kind, drawn, output=output, steps=steps, **where)
     print(output)
 

@@ -52,9 +52,7 @@ def query(
         records = [{"name": name, "question": question} for name, question in names.items()]
         write_report(records, {"name": "string", "question": "string"}, destination)
         return
-    if bad := [setting for setting in settings or () if "=" not in setting]:
-        raise InputError(f"--set takes name=value, not {bad[0]!r}")
-    variables = dict(setting.split("=", 1) for setting in settings or ())
+    variables = options.assignments("--set", settings)
     sql = _sql_of(what, list(names))
     db = slidedb.open(dataset_named(dataset, goal, metric), data=data)
     write_table(db.sql(sql, **variables), destination)
@@ -68,7 +66,10 @@ def _sql_of(what: str, names: list[str]) -> str:
     if what in names:
         return query_text(what)
     if what == "-":
-        return sys.stdin.read()
+        try:
+            return sys.stdin.read()
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"cannot read standard input: {error}") from None
     if os.path.isfile(what):  # noqa: PTH113 - unlike pathlib, it is just false for long SQL
         try:
             return Path(what).read_text("utf-8-sig")

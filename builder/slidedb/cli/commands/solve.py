@@ -18,6 +18,9 @@ Boards = Annotated[
 def check(
     boards: Boards = None,
     file: options.File = None,
+    column: options.Columns = None,
+    pairs: options.Pairs = False,
+    order: options.Order = "rows",
     size: options.Size = None,
     goal: options.Goal = None,
     format: options.Format = None,
@@ -30,18 +33,22 @@ def check(
     Example:
       slidedb check "1 2 3/4 5 6/8 7 0"
     """
-    from slidedb.cli.batch import Tally, answer_given
+    from slidedb.cli.batch import Given, Tally
     from slidedb.cli.descriptions import describe_checks
 
     destination, tally = Destination(format, output, (file,) if file else ()), Tally()
-    answer = partial(slidedb.check_table, goal=goal, size=size, stream=True)
-    tally.write(answer_given(answer, boards, file, size, destination), destination, describe_checks)
+    answer = partial(slidedb.check_table, goal=goal, size=size, order=order, stream=True)
+    given = Given(boards, file, size, options.file_options(column, pairs))
+    tally.write(given.answers(answer, destination), destination, describe_checks)
     tally.finish()
 
 
 def solve(
     boards: Boards = None,
     file: options.File = None,
+    column: options.Columns = None,
+    pairs: options.Pairs = False,
+    order: options.Order = "rows",
     size: options.Size = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
@@ -62,18 +69,17 @@ def solve(
     Example:
       slidedb solve "8 6 7/2 5 4/3 0 1" --show
     """
-    from slidedb.cli.batch import Tally, answer_given
+    from slidedb.cli.batch import Given, Tally
     from slidedb.cli.descriptions import describe_solutions
 
     destination, tally = Destination(format, output, (file,) if file else ()), Tally()
     answer = partial(
         slidedb.solve_table, goal=goal, size=size, metric=metric, convention=moves,
         all_paths=all_paths, show=show, timeout=timeout, dataset=dataset, data=data,
-        progress=options.wants_progress(), stream=True,
+        order=order, progress=options.wants_progress(), stream=True,
     )  # fmt: skip
     if boards and dataset and not size:  # it settles which arguments make one board
         size = str(slidedb.open(dataset, data=data).size)
-    tally.write(
-        answer_given(answer, boards, file, size, destination), destination, describe_solutions
-    )
+    given = Given(boards, file, size, options.file_options(column, pairs))
+    tally.write(given.answers(answer, destination), destination, describe_solutions)
     tally.finish()

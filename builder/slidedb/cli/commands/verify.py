@@ -8,6 +8,7 @@ import slidedb
 from slidedb.cli import options
 from slidedb.cli.dataset_names import DatasetArgument, coverage, dataset_named
 from slidedb.cli.reports import Kind, write_report
+from slidedb.dataset.verify.verification import LITTER
 from slidedb.records.write.destination import Destination
 
 _VERIFY_COLUMNS: dict[str, Kind] = {
@@ -41,7 +42,9 @@ def verify(
     result = slidedb.verify(name, quick=quick, threads=threads, data=data, progress=progress)
     faults = [str(fault) for fault in result.faults]
     if faults:
-        lines = [f"{result.path}: FAILED", *faults, f"Rebuild it with: {result.rebuild}"]
+        lines = [f"{result.path}: FAILED", *faults]
+        if any(fault.message != LITTER for fault in result.faults):
+            lines.append(f"Rebuild it with: {result.rebuild}")
     else:
         found = "every checksum matches" if quick else f"states proven: {result.states:,}"
         lines = [f"{result.path}: ok, {found}."]

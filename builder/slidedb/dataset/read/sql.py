@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,7 +25,7 @@ from slidedb.errors import (
     UnreachableBoardError,
 )
 from slidedb.puzzle.board import Board
-from slidedb.runtime.machine import thread_count
+from slidedb.runtime.machine import free_memory, thread_count
 from slidedb.wording import option
 
 if TYPE_CHECKING:
@@ -37,7 +38,6 @@ _QUERIES = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE
 # Replacement scans would take this module's Python variables for tables.
 _SETTINGS = """
 SET autoinstall_known_extensions = false;
-SET enable_progress_bar = false;
 SET parquet_metadata_cache = true;
 SET python_enable_replacements = false;
 """
@@ -51,6 +51,10 @@ _ERROR_TYPES: dict[str, type[SlideDBError]] = {
     "Missing dataset": MissingDatasetError,
     "Unknown format": DatasetError,
 }
+# The first group passes over quoted names and values.
+_INEXACT_TYPE = re.compile(
+    r"""("[^"]*+"|'[^']*+')|\b(?:UHUGEINT|BIGNUM|VARINT|BIT|TIME WITH TIME ZONE)\b(?! \w)"""
+)
 _VARIABLE_READ = re.compile(r"getvariable\s*\(\s*'([a-z]\w*)'", re.IGNORECASE | re.ASCII)
 
 
@@ -88,15 +92,21 @@ def run_sql(
     if not isinstance(sql, str):
         raise InputError(f"SQL is text, not {type(sql).__name__}")
     _check_names(variables, sql)
-    assignments = "".join(
-        f'SET VARIABLE "{name}" = {_literal(value)};\n'
-        for name, value in {**variables, "dataset": folder.absolute()}.items()
-    )
+    limits: dict[str, Any] = {
+        "threads": thread_count(),
+        "memory_limit": f"{max(free_memory() * 3 // 4, 1 << 26)}B",
+    }
     with (
         TemporaryDirectory(prefix="slidedb-") as spill_folder,
-        duckdb.connect(config={"temp_directory": spill_folder, "threads": thread_count()}) as db,
+        duckdb.connect(config={"temp_directory": spill_folder, **limits}) as db,
         ThreadPoolExecutor(1) as pool,
     ):
+        with suppress(duckdb.Error):  # in a notebook without ipywidgets, which has no bar anyway
+            db.execute("SET enable_progress_bar = false")
+        assignments = "".join(
+            f'SET VARIABLE "{name}" = {_literal(value)};\n'
+            for name, value in {**variables, "dataset": _in_utf_8(folder, spill_folder)}.items()
+        )
         # DuckDB does not always notice Ctrl-C, so it works on another thread while this one waits.
         step: Future[Any] = pool.submit(db.execute, _SETTINGS + assignments + _read("setup"))
         try:
@@ -112,6 +122,14 @@ def run_sql(
                 wait([step], timeout=0.01)
 
 
+def _in_utf_8(folder: Path, spare_folder: str) -> Path:
+    """The folder by a path that DuckDB can hold."""
+    if str(folder := folder.absolute()).isprintable():
+        return folder
+    (link := Path(spare_folder, "dataset")).symlink_to(folder)
+    return link
+
+
 def _read(name: str) -> str:
     return (_QUERIES / f"{name}.sql").read_text(encoding="utf-8")
 
@@ -122,8 +140,26 @@ def _execute(db: "duckdb.DuckDBPyConnection", sql: str) -> pa.Table:
         raise InputError("the SQL holds no statement")
     for statement in statements:  # DuckDB 2 runs no statement while a result is unread
         result = db.sql(statement)
-        table = pa.table({}) if result is None else result.to_arrow_table()
+        table = pa.table({}) if result is None else _exact(result)
     return pa.table({}) if _is_status(table.column_names, statement.type.name) else table
+
+
+def _exact(result: "duckdb.DuckDBPyRelation") -> pa.Table:
+    """The types that Arrow would get wrong travel as text. A 128-bit number becomes one again."""
+    kinds = list(map(str, result.types))
+    safe = [_INEXACT_TYPE.sub(lambda found: found[1] or "VARCHAR", kind) for kind in kinds]
+    if safe == kinds:
+        return result.to_arrow_table()
+    casts = (
+        f"#{at}" if old == new else f"#{at}::{new}"
+        for at, (old, new) in enumerate(zip(kinds, safe, strict=True), 1)
+    )
+    texts = result.project(", ".join(casts)).to_arrow_table()
+    columns = [
+        column.cast(pa.decimal256(39)) if kind == "UHUGEINT" else column
+        for column, kind in zip(texts.columns, kinds, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, result.columns)
 
 
 def _is_status(columns: list[str], statement_type: str) -> bool:

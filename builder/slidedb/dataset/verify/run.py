@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import MANIFEST, Manifest
-from slidedb.dataset.verify.verification import Fault, Verification
+from slidedb.dataset.verify.verification import LITTER, Fault, Verification
 from slidedb.errors import DamagedDatasetError
 
 _MOST_FAULTS = 20
@@ -21,6 +21,7 @@ def verify_folder(folder: Folder, prove: Callable[[Manifest], list[Fault]] | Non
             return Verification(path, quick, None, None, (fault,), error.rebuild)
         faults = [Fault(path / MANIFEST, message) for message in contradictions]
         faults += [Fault(error.file, error.fault) for error in folder.file_faults(manifest)]
+        faults += [Fault(path / file, LITTER) for file in folder.litter()]
         if prove and all((path / part.file).is_file() for part in manifest.parts):
             faults += sorted(dict.fromkeys(prove(manifest)), key=lambda fault: fault.file)
     limit = None if manifest.complete else manifest.spec.max_depth

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+LITTER = "it is no part of the dataset, and may confuse other programs: delete it"
+
 
 @dataclass(frozen=True)
 class Fault:

@@ -124,6 +124,7 @@ def _build(spec: Spec, staging: Staging, options: BuildOptions, progress: Progre
     encoding: Encoding = options.encoding or ("portable" if small else "compact")
     versions = {"slidedb": VERSION, "numpy": np.__version__, "pyarrow": pa.__version__}
     staging.begin({**identity(spec), "encoding": encoding, **versions})
+    staging.require_replaceable()
 
     def check_disk(rows: int) -> None:
         needed = int(rows * _bytes_per_row(spec, encoding)) - staging.staged_bytes()

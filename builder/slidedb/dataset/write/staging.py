@@ -6,6 +6,7 @@
 .NAME.build/old/     the dataset being replaced, between the two renames that swap them
 """
 
+import errno
 import json
 import os
 import re
@@ -20,6 +21,7 @@ from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file
 from slidedb.errors import DatasetError
 from slidedb.runtime.progress import Progress
+from slidedb.wording import option
 
 SET_ASIDE = "set-aside"
 _PART_NAME = re.compile(r"part-\d{5,}\.parquet")
@@ -80,6 +82,22 @@ class Staging:
             self._notes.mkdir(parents=True)
             plan_file.write_bytes(text)
         (self.new / STATES).mkdir(parents=True, exist_ok=True)
+
+    def require_replaceable(self) -> None:
+        """Try now the rename that publishing needs, and not after all the work."""
+        try:
+            if self.folder.exists():
+                self.folder.rename(self._old)
+        except OSError as error:
+            advice = {
+                errno.EXDEV: "it lies in a read-only layer of the container. Delete it first",
+                errno.EBUSY: "it is a mount point. Mount the folder above it instead",
+            }.get(error.errno or 0, str(error.strerror))
+            raise DatasetError(
+                f"cannot replace {self.folder}: {advice}, or pass another {option('data')}."
+            ) from None
+        finally:
+            self._settle()
 
     def staged_bytes(self) -> int:
         return sum(path.stat().st_size for path in (self.new / STATES).glob("*"))

@@ -18,9 +18,11 @@ from slidedb.notation.settings import SETTINGS, Settings
 from slidedb.notation.values import to_text
 from slidedb.puzzle.arrays import Array
 from slidedb.records.column_types import as_boards, as_values
+from slidedb.records.read.reading import ROLES, listing, role_of
 from slidedb.runtime.columns import by_value, from_texts
+from slidedb.wording import column_option
 
-ROLES = ("board", *SETTINGS, "moves")
+_COLUMN_FIRST = re.compile(r"\D*?(?:c|col|column|x)_?\d++[\W_]?(?:r|row|y)_?\d")
 _DIGITS = re.compile(r"[0-9]{1,6}")
 
 
@@ -43,16 +45,13 @@ class Entries:
         name = next((name for name in self.others if role_of(name) == "moves"), "")
         found = excerpt(", ".join(["board", *(other for other in self.others if other != name)]))
         lacking = self.absent.get(name, ()) if name else range(len(self.lines))
-        faults = dict.fromkeys(lacking, f"there is no moves column, only {found}") | self.faults
+        fault = f"there is no moves column, only {found}: pass {column_option('moves')}"
+        faults = dict.fromkeys(lacking, fault) | self.faults
         batch = read_questions(self.boards, settings, self.settings, faults)
         return batch, as_values(self.others.get(name, []), keep_text=True)
 
 
-def role_of(name: str) -> str:
-    return name.strip().lower()
-
-
-class Layout:
+class ColumnRoles:
     """The part that each column plays. `fault` says why rows like these cannot be used."""
 
     def __init__(self, names: Sequence[str]) -> None:
@@ -63,8 +62,11 @@ class Layout:
         if twice := [role for role in ROLES if roles.count(role) > 1]:
             self.fault = f"two columns are named {twice[0]}"
         elif "board" not in roles and not self.cells:
-            found = ", ".join(map(excerpt, names[:8])) or "nothing"
-            self.fault = f"no column is named board, nor is there one for each cell: found {found}"
+            advice = column_option("board", names[0] if len(names) == 1 else "NAME")
+            self.fault = (
+                f"no column is named board, nor is there one for each cell: "
+                f"found {listing(names)}. Pass {advice}"
+            )
 
     def entries(
         self,
@@ -128,6 +130,8 @@ def _cell_rows(names: Sequence[str]) -> list[list[str]]:
     if len(found) != 1 or len(set(found[0])) < len(found[0]):
         return []
     numbers = {name: list(map(int, _DIGITS.findall(name))) for name in found[0]}
+    if _COLUMN_FIRST.match(role_of(found[0][0])):
+        numbers = {name: places[::-1] for name, places in numbers.items()}
     in_order = sorted(numbers, key=numbers.__getitem__)
     if len(numbers[in_order[0]]) == 1:
         return [in_order]

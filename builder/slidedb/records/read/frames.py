@@ -11,9 +11,11 @@ from slidedb.errors import InputError
 from slidedb.notation.board_columns import Column
 from slidedb.notation.settings import SETTINGS
 from slidedb.records.column_types import as_arrow, from_arrow
-from slidedb.records.dialect import unique_names
-from slidedb.records.read.entries import Entries, Layout
+from slidedb.records.read.entries import ColumnRoles, Entries
+from slidedb.records.read.header import usable
+from slidedb.records.read.reading import Reading
 from slidedb.runtime.columns import BATCH_ROWS, rows_per_batch, to_numpy
+from slidedb.wording import option
 
 ABOUT_INPUT = {b"slidedb.holds": b"origin"}
 """Marks the `line` and `error` of `read_boards`, which are no columns of the user's."""
@@ -38,22 +40,24 @@ def arrow_stream(frame: Any) -> pa.RecordBatchReader:
         return pa.table({"board": pa.chunked_array(frame)}).to_reader()
 
 
-def read_parquet(file: IO[bytes]) -> Iterator[Entries]:
+def read_parquet(file: IO[bytes], reading: Reading) -> Iterator[Entries]:
     try:
         parquet = pq.ParquetFile(file, pre_buffer=False)
         schema = parquet.schema_arrow.with_metadata(parquet.metadata.metadata or {})
-        yield from read_arrow(schema, parquet.iter_batches(BATCH_ROWS, use_threads=False))
+        yield from read_arrow(schema, parquet.iter_batches(BATCH_ROWS, use_threads=False), reading)
     except pa.ArrowException as error:
         raise InputError(f"damaged Parquet: {ascii(str(error)[:200])[1:-1]}") from None
 
 
-def read_arrow(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[Entries]:
+def read_arrow(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], reading: Reading
+) -> Iterator[Entries]:
     """A dataset's part states its settings in the schema's metadata."""
     given = {name: (schema.metadata or {}).get(f"slidedb.{name}".encode()) for name in SETTINGS}
     stated = {name: value.decode() for name, value in given.items() if value}
-    if fault := Layout(schema.names).fault:
-        raise InputError(fault)
-    names = unique_names(name or f"column_{at}" for at, name in enumerate(schema.names, 1))
+    if reading.pairs:
+        raise InputError(f"a table gives its goals in a goal column: drop {option('pairs')}")
+    names = usable(schema.names, reading)
     origin = [field.name for field in schema if field.metadata == ABOUT_INPUT]
     done = 0
     for batch in batches:
@@ -82,7 +86,7 @@ def _entries(
     lines: Any, columns: Mapping[str, Column], stated: Mapping[str, str], faults: dict[int, str]
 ) -> Entries:
     settings = {name: [value] * len(lines) for name, value in stated.items()}
-    return Layout(list(columns)).entries(lines, columns, settings, faults)
+    return ColumnRoles(list(columns)).entries(lines, columns, settings, faults)
 
 
 def _pandas_column(series: Any) -> Column:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, islice
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from slidedb.errors import MalformedBoardError
-from slidedb.notation.one_board import parse_board
 from slidedb.notation.values import to_text
-from slidedb.puzzle.board import Size
-from slidedb.records.read.entries import ROLES, Entries, Layout, role_of
+from slidedb.records.read.entries import ColumnRoles, Entries
+from slidedb.records.read.reading import ROLES, Reading, note, role_of
 from slidedb.runtime.columns import BATCH_BYTES, BATCH_ROWS
+from slidedb.wording import option
 
 _STEP = 1024  # a batch grows by this many rows, of which one is weighed
 
@@ -24,6 +24,8 @@ class Row:
     values: dict[str, Any]
     stated: Mapping[str, Any]  # settings from around the row, such as a heading's
     fault: str | None = None
+    is_goal: bool = False  # by its caption
+    has_goal: bool = False
 
 
 NO_SETTINGS: Mapping[str, Any] = MappingProxyType({})
@@ -40,6 +42,44 @@ def faulty_row(line: int, fault: str) -> Row:
     return Row(line, {}, NO_SETTINGS, fault)
 
 
+def with_goals(rows: Iterable[Row], pairs: bool) -> Iterator[Row]:
+    """Each goal joins the board above it. If a goal comes first, each joins the boards below."""
+    held: Row | None = None
+    leading: Row | None = None
+    for row in rows:
+        if row.is_goal and (leading or not held):
+            leading = row
+        elif held and not held.has_goal and (row.is_goal or (pairs and not leading)):
+            _set_goal(held, row)
+        elif row.is_goal:
+            note(f"line {row.line} is skipped: the board above it has a goal already")
+        else:
+            if held:
+                yield held
+            held = row
+            if leading:
+                _set_goal(held, leading)
+    if held:
+        if pairs and not held.has_goal:
+            held.fault = held.fault or f"no goal follows, as {option('pairs', True)} requires"
+        yield held
+
+
+def _set_goal(row: Row, goal: Row) -> None:
+    row.stated, row.has_goal = {**row.stated, "goal": goal.values.get("board", "?")}, True
+
+
+def named_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
+    """Rows that each have their own keys, as in JSON, under the names that `reading` gives."""
+    names_of = lru_cache(maxsize=64)(reading.renamed)
+    for number, row in enumerate(rows):
+        if not number and not row.fault:
+            reading.require_columns(list(row.values))
+        if reading.columns or len(row.values) > 1:
+            row.values = dict(zip(names_of(tuple(row.values)), row.values.values(), strict=True))
+        yield row
+
+
 def gather(rows: Iterable[Row]) -> Iterator[Entries]:
     batch: list[Row] = []
     rest, weight = iter(rows), 0
@@ -53,15 +93,6 @@ def gather(rows: Iterable[Row]) -> Iterator[Entries]:
         yield _entries(batch)
 
 
-def is_board(value: Any, size: Size | None = None) -> bool:
-    """Whether the value reads as a board."""
-    try:
-        parse_board(value, size)
-    except MalformedBoardError:
-        return False
-    return True
-
-
 def _entries(rows: list[Row]) -> Entries:
     _match_names(rows)
     values, stated = _columns([row.values for row in rows]), _columns([row.stated for row in rows])
@@ -69,7 +100,7 @@ def _entries(rows: list[Row]) -> Entries:
     lines = np.array([row.line for row in rows])
     moves = (name for name in values if role_of(name) == "moves")
     absent = {name: [at for at, row in enumerate(rows) if name not in row.values] for name in moves}
-    return replace(Layout(list(values)).entries(lines, values, stated, faults), absent=absent)
+    return replace(ColumnRoles(list(values)).entries(lines, values, stated, faults), absent=absent)
 
 
 def _columns(rows: list[Mapping[str, Any]]) -> dict[str, list[Any]]:
@@ -85,5 +116,5 @@ def _match_names(rows: list[Row]) -> None:
     for row in rows if len(same) > len(first) else ():
         renamed = {same.get(name, name): value for name, value in row.values.items()}
         if len(renamed) < len(row.values):
-            row.fault = Layout(list(row.values)).fault
+            row.fault = ColumnRoles(list(row.values)).fault
         row.values = renamed

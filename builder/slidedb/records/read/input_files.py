@@ -1,77 +1,140 @@
 """Files of boards, in whichever format their content shows."""
 
+import gzip
 import io
 import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
-from itertools import chain
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from itertools import chain, count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from slidedb.errors import InputError
-from slidedb.puzzle.board import Size
+from slidedb.errors import InputError, SlideDBError
+from slidedb.notation.board_text import excerpt
 from slidedb.records.dialect import read_heading
-from slidedb.records.read.delimited import find_header, read_table
+from slidedb.records.read.delimited import read_table
 from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import read_parquet
-from slidedb.records.read.gathering import Row, gather
-from slidedb.records.read.grids import read_grids
+from slidedb.records.read.gathering import Row, gather, named_rows, with_goals
+from slidedb.records.read.header import Header, find_header
 from slidedb.records.read.json_text import may_be_document, read_document
-from slidedb.records.read.lines import Lookahead, numbered_lines, text_blocks
+from slidedb.records.read.layouts import read_plain
+from slidedb.records.read.lines import Line, Lookahead, numbered_lines, text_blocks
+from slidedb.records.read.reading import Reading, listing, note
+from slidedb.records.workbook import read_sheets
+
+MAX_UNPACKED_BYTES = 1_000_000_000
 
 _PREAMBLE = re.compile(r"(?:[ \t]*+\n|(?:#|//|```).*+\n)*+")
-_BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_BINARY = (_GZIP, b"\xd0\xcf\x11\xe0", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")
+_TOO_LARGE = "it unpacks to more than 1 GB, which is the limit: use plain CSV, or Parquet"
 
 
-def read_file(path: str, size: Size | None) -> Iterator[Entries]:
+def read_file(path: str, reading: Reading) -> Iterator[Entries]:
     """Stream a file, or standard input for `-`. Raises only if it cannot be read at all."""
     try:
         with ExitStack() as stack:
+            file: Any
             if path != "-":
                 file = stack.enter_context(Path(path).expanduser().open("rb"))
             elif sys.stdin is None:
                 raise InputError("it is closed")
             else:
-                file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[arg-type]
+                file = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(file.detach)
+            if file.peek(2).startswith(_GZIP):
+                file = _unpacked(_seekable(file, stack))
             head = file.peek(4)[:4]
             if head.startswith(_BINARY):
-                raise InputError("it is neither text nor Parquet: unpack it, or save it as CSV")
+                raise InputError("it is not text, Parquet or an .xlsx workbook: save it as CSV")
             if head == b"PAR1":
-                yield from read_parquet(file if file.seekable() else _spool(file, stack))
+                yield from read_parquet(_seekable(file, stack), reading)
+            elif head == _ZIP:
+                yield from gather(_read_workbook(_seekable(file, stack), reading))
             else:
-                yield from gather(_read_text(text_blocks(file), size))
-    except (OSError, ValueError) as error:
+                yield from gather(_read_text(text_blocks(file), reading))
+    except (OSError, ValueError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         name = "standard input" if path == "-" else repr(path)
         raise InputError(f"cannot read {name}: {cause}") from None
 
 
-def _read_text(blocks: Iterator[str], size: Size | None) -> Iterator[Row]:
+def _read_text(blocks: Iterator[str], reading: Reading) -> Iterator[Row]:
     head = next(blocks, "")
     body = _PREAMBLE.sub(lambda aside: "\n" * aside[0].count("\n"), head, count=1)
     if may_be_document(body):
         rest = "".join(blocks)
-        if (rows := read_document((body + rest).rstrip("`\n"))) is not None:
-            return iter(rows)
+        if (rows := read_document((body + rest).rstrip("`\n"), reading)) is not None:
+            return with_goals(named_rows(rows, reading), reading.pairs)
         head += rest
     lines = Lookahead(numbered_lines(chain([head], blocks)))
-    settings: dict[str, object] = {}
-    if header := find_header(lines, size):
-        above, delimiter, names = header
-        for line in lines.take(above):
-            settings = read_heading(line.text) or settings
-        if len(names) > 1:
-            return read_table(lines, delimiter, names, settings)
+    return _read_lines(lines, find_header(lines, reading), reading)
+
+
+def _read_lines(lines: Lookahead[Line], header: Header | None, reading: Reading) -> Iterator[Row]:
+    if not header:
+        return read_plain(lines, {}, reading)
+    stated: Mapping[str, object] = {}
+    for line in lines.take(header.above):
+        stated = read_heading(line.text) or stated
+    if len(header.names) == 1:  # its cells may hold commas, or run over several lines
         lines.take(1)
-    return read_grids(lines, size, settings)
+        return read_plain(lines, stated, Reading(reading.size, {}, reading.pairs, {"goal": None}))
+    rows = read_table(lines, header, stated, reading)
+    return with_goals(rows, True) if reading.pairs else rows
 
 
-def _spool(pipe: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    """A seekable copy, since Parquet is read from its end."""
+def _read_workbook(file: IO[bytes], reading: Reading) -> Iterator[Row]:
+    """The first sheet that has a table of boards, or else the first."""
+    try:
+        if (
+            sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+            > MAX_UNPACKED_BYTES
+        ):
+            raise InputError(_TOO_LARGE)
+        sheets = {
+            name: Lookahead(map(Line, count(1), rows)) for name, rows in read_sheets(file).items()
+        }
+        chosen, header = next(iter(sheets), None), None
+        for name, lines in sheets.items():
+            with suppress(InputError):
+                if header := find_header(lines, reading):
+                    chosen = name
+                    break
+        if chosen is None:
+            return
+        if others := [name for name in sheets if name != chosen]:
+            note(f"the sheet {excerpt(chosen)} is read, and not {listing(others)}")
+        yield from _read_lines(
+            sheets[chosen], header or find_header(sheets[chosen], reading), reading
+        )
+    except SlideDBError:
+        raise
+    except Exception as error:  # openpyxl has no one type for a file that it cannot read
+        cause = ascii(str(error)[:100])[1:-1]
+        raise InputError(f"it is no sound .xlsx workbook ({cause}): save it as CSV") from None
+
+
+def _unpacked(file: IO[bytes]) -> gzip.GzipFile:
+    """It is measured first, so that a file that is too large or cut short costs no answers."""
+    unpacked = gzip.GzipFile(fileobj=file, mode="rb")
+    while unpacked.read(1 << 22):
+        if unpacked.tell() > MAX_UNPACKED_BYTES:
+            raise InputError(_TOO_LARGE)
+    unpacked.rewind()
+    return unpacked
+
+
+def _seekable(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
+    if file.seekable():
+        return file
     copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(pipe, copy)
+    shutil.copyfileobj(file, copy)
+    copy.seek(0)
     return copy

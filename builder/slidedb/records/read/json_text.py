@@ -2,16 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
+from statistics import fmean
 
-from slidedb.errors import InputError
-from slidedb.records.read.gathering import Row, faulty_row, is_board, row_of
-from slidedb.records.read.lines import Line
+from slidedb.errors import InputError, MalformedBoardError
+from slidedb.notation.one_board import as_text
+from slidedb.puzzle.board import MAX_SIDE
+from slidedb.records.read.gathering import Row, faulty_row, row_of
+from slidedb.records.read.reading import Reading, role_of
+from slidedb.records.read.resemblance import likeness
 
 OBJECT_START = re.compile(r'\s*+\{\s*+(?:"[^"]*+(?:"\s*+:|"?$)|\}|$)')
 _ARRAY_START = re.compile(r'\s*+\[\s*+(?:[\[{"\]]|[0-9]{4}|$)')
 _RECORDS_START = re.compile(r'\s*+\[\s*+\{\s*+"')
-_CELL = re.compile(r"\d(?:\.\d++)?e\+0\d|-1|\w++(?:\.0*+(?!\w))?|[*.-]")
 _SPACE = re.compile(r"\s*+")
 
 
@@ -24,7 +27,7 @@ def may_be_document(head: str) -> bool:
     return bool(starts) and opened > closed
 
 
-def read_document(text: str) -> list[Row] | None:
+def read_document(text: str, reading: Reading) -> list[Row] | None:
     """The entries of JSON values that follow one another, or None if the text is not that."""
     entries, at, line, counted = [], 0, 1, 0
     decoder = json.JSONDecoder()
@@ -32,8 +35,8 @@ def read_document(text: str) -> list[Row] | None:
         while (space := _SPACE.match(text, at)) and (start := space.end()) < len(text):
             value, at = decoder.raw_decode(text, start)
             line, counted = line + text.count("\n", counted, start), start
-            boards = _boards_in(value)
-            entries += [row_of(line, value)] if boards is None else _numbered(boards)
+            boards = _boards_in(value, reading)
+            entries += [row_of(line, value)] if boards is None else _numbered(boards, {})
     except (ValueError, RecursionError) as error:
         if _RECORDS_START.match(text):
             raise InputError(_broken(error)) from None
@@ -41,30 +44,23 @@ def read_document(text: str) -> list[Row] | None:
     return entries
 
 
-def read_json_line(line: Line) -> Iterator[Row]:
+def read_json_line(
+    number: int, text: str, stated: Mapping[str, object], reading: Reading
+) -> list[Row]:
     """The entries of a line that starts with a bracket. It need not be JSON to be a board."""
     try:
-        value = json.loads(line.text)
+        value = json.loads(text)
     except (ValueError, RecursionError) as error:
-        if OBJECT_START.match(line.text) or _RECORDS_START.match(line.text):
-            yield faulty_row(line.number, _broken(error).replace("line 1 ", ""))
-        else:
-            yield row_of(line.number, line.text)
-        return
-    if (boards := _boards_in(value)) is not None:
-        yield from _numbered(boards)
-    else:
-        yield row_of(line.number, value if isinstance(value, dict) else line.text)
+        if OBJECT_START.match(text) or _RECORDS_START.match(text):
+            return [faulty_row(number, _broken(error).replace("line 1 ", ""))]
+        return [row_of(number, text, stated)]
+    if (boards := _boards_in(value, reading)) is not None:
+        return _numbered(boards, stated)
+    return [row_of(number, value if isinstance(value, dict) else text, stated)]
 
 
-def tiles_in(text: str) -> list[str]:
-    """A rough list of the cells in some text, good enough to tell rows from whole boards."""
-    words = _CELL.findall(text)
-    return list(words[0].removesuffix(".0")) if len(words) == 1 else words
-
-
-def _numbered(boards: list[object]) -> list[Row]:
-    return [row_of(row, board) for row, board in enumerate(boards, 1)]
+def _numbered(boards: list[object], stated: Mapping[str, object]) -> list[Row]:
+    return [row_of(row, board, stated) for row, board in enumerate(boards, 1)]
 
 
 def _broken(error: Exception) -> str:
@@ -73,27 +69,24 @@ def _broken(error: Exception) -> str:
     return "the JSON is nested too deep, or holds too long a number"
 
 
-def _boards_in(value: object) -> list[object] | None:
+def _boards_in(value: object, reading: Reading) -> list[object] | None:
     """The items, if the value lists boards and is not one itself."""
     if isinstance(value, dict):
-        if len(value) != 1 or next(iter(value)).strip().lower() == "board":
+        if len(value) != 1 or role_of(*reading.renamed(list(value))) == "board":
             return None
         (value,) = value.values()  # a wrapper such as {"boards": [...]}
     if not isinstance(value, list):
         return None
     if not value or any(isinstance(item, dict) for item in value):
         return value
-    # The rows of one board share next to no tiles, and whole boards share them all.
-    items = [tiles_in(str(item)) for item in value[:100] if not _is_deep(item)]
-    large = [tiles for tiles in items if len(tiles) >= 4]
-    if len(value) == 1:
-        return value if large else None
-    shared = sum(map(len, large)) - len({tile for tiles in large for tile in tiles})
-    printed = any("/" in item for item in value if isinstance(item, str))
-    return value if printed or (shared > 2 and not is_board(value)) else None
+    if isinstance(value[0], int) and value[0] < MAX_SIDE**2:
+        return None
+    as_items = [_likeness(item) for item in value[:MAX_SIDE]]
+    return value if len(value) > MAX_SIDE or fmean(as_items) > _likeness(value) else None
 
 
-def _is_deep(item: object) -> bool:
-    return isinstance(item, list) and any(
-        isinstance(cell, list | dict) for row in item if isinstance(row, list) for cell in row
-    )
+def _likeness(value: object) -> float:
+    try:
+        return likeness(as_text(value), None)
+    except MalformedBoardError:
+        return 0

@@ -5,12 +5,14 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count, takewhile
 from math import inf
-from typing import IO
+from typing import IO, Generic, TypeVar
 
 from slidedb.errors import InputError
 from slidedb.notation.board_text import MAX_TEXT
+
+Item = TypeVar("Item")
 
 _BLOCK_BYTES = 1 << 18
 
@@ -22,20 +24,20 @@ class Line:
     error: str | None = None
 
 
-class Lookahead:
+class Lookahead(Generic[Item]):
     """An iterator of lines that also shows the ones to come."""
 
-    def __init__(self, lines: Iterator[Line]) -> None:
+    def __init__(self, lines: Iterator[Item]) -> None:
         self._lines = lines
-        self._ahead: deque[Line] = deque()
+        self._ahead: deque[Item] = deque()
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[Item]:
         return self
 
-    def __next__(self) -> Line:
+    def __next__(self) -> Item:
         return self._ahead.popleft() if self._ahead else next(self._lines)
 
-    def peek(self, offset: int = 0) -> Line | None:
+    def peek(self, offset: int = 0) -> Item | None:
         """The line that far ahead, or None past the end."""
         while len(self._ahead) <= offset:
             if (line := next(self._lines, None)) is None:
@@ -43,9 +45,13 @@ class Lookahead:
             self._ahead.append(line)
         return self._ahead[offset]
 
-    def take(self, count: int) -> list[Line]:
+    def ahead(self) -> Iterator[Item]:
+        """The lines to come, without consuming them."""
+        return filter(None, takewhile(bool, map(self.peek, count())))
+
+    def take(self, lines: int) -> list[Item]:
         """Consume lines that have been peeked at."""
-        return [self._ahead.popleft() for _ in range(count)]
+        return [self._ahead.popleft() for _ in range(lines)]
 
 
 def text_blocks(file: IO[bytes]) -> Iterator[str]:

@@ -1,17 +1,36 @@
 """Batches whose columns change from one to the next, as those of JSON may, under one schema."""
 
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import pyarrow as pa
 
 from slidedb.notation.values import to_text
 from slidedb.records.column_types import HOLDS_JSON, as_values, from_arrow
+from slidedb.records.read.reading import listing, note
 from slidedb.runtime.columns import from_texts
 
 
 def as_one_table(batches: list[pa.RecordBatch]) -> pa.Table:
     schema = common_schema([batch.schema for batch in batches])
     return pa.Table.from_batches([fitted(batch, schema) for batch in batches], schema)
+
+
+def under_first_header(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """With the columns of the first batch. One that comes later gets a note."""
+    names: list[str] = []
+    known: set[str] = set()
+    for batch in batches:
+        names = names or batch.column_names
+        if late := sorted(set(batch.column_names) - {*names, *known}):
+            known.update(late)
+            note(
+                f"{listing(late)} first came after the header was written "
+                "and is left out: JSON Lines and Parquet keep every column"
+            )
+        for name in set(names) - set(batch.column_names):
+            batch = batch.append_column(name, pa.nulls(len(batch), pa.string()))
+        yield batch.select(names)
 
 
 def fitted(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

@@ -1,22 +1,24 @@
 """Where results go, checked before any work is done."""
 
 import errno
+import gzip
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from slidedb.dataset.manifest import MANIFEST, STATES
 from slidedb.errors import InputError, NoRoomError
+from slidedb.records.workbook import require_openpyxl
 from slidedb.runtime.atomic import atomic_write
 from slidedb.wording import option
 
-_FORMATS = ("text", "csv", "jsonl")
+_FORMATS = ("text", "csv", "jsonl", "json")
 _EXTENSIONS = {".txt": "text"} | {
-    f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet")
+    f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 }
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -34,7 +36,9 @@ class Destination:
             raise InputError(f"unknown format {self.format!r}: choose from {', '.join(_FORMATS)}")
         if self.path is None:
             return
-        implied = _EXTENSIONS.get(self.path.suffix.lower())
+        implied = _EXTENSIONS.get(self._suffix)
+        if implied == "xlsx":
+            require_openpyxl()
         if self.format and implied and implied != self.format:
             raise InputError(
                 f"{option('format', self.format)} clashes with {self.path}: drop {option('format')}"
@@ -51,8 +55,12 @@ class Destination:
 
     @property
     def resolved_format(self) -> str:
-        """One of text, csv, tsv, jsonl, json and parquet."""
-        return self.format or (_EXTENSIONS[self.path.suffix.lower()] if self.path else "text")
+        """One of text, csv, tsv, jsonl, json, parquet and xlsx."""
+        return self.format or _EXTENSIONS.get(self._suffix, "text")
+
+    @property
+    def _suffix(self) -> str:
+        return Path(str(self.path).lower().removesuffix(".gz")).suffix
 
     @property
     def is_text(self) -> bool:
@@ -66,12 +74,15 @@ class Destination:
         try:
             with ExitStack() as stack:
                 try:
+                    file: Any
                     direct = _is_device(self.path)
                     file = stack.enter_context(
                         self.path.open("ab") if direct else atomic_write(self.path.resolve())
                     )
                 except OSError as error:
                     raise _unwritable(self.path, error) from None
+                if self.path.suffix.lower() == ".gz":
+                    file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
                 yield file
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -92,8 +103,11 @@ def _write_stdout(text: str) -> None:
     if not text.isascii():
         encoding = sys.stdout.encoding or "utf-8"
         text = text.encode(encoding, "backslashreplace").decode(encoding)
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
 def _is_device(path: Path) -> bool:

@@ -1,6 +1,6 @@
-"""Arrow batches as text, CSV, TSV, JSON, JSON Lines or Parquet, written as they come."""
+"""Arrow batches as text, CSV, TSV, JSON, JSON Lines, Parquet or Excel, written as they come."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,7 +14,9 @@ from slidedb.notation.one_board import parse_size
 from slidedb.puzzle.board import MAX_KEY_CELLS
 from slidedb.records.column_types import as_values, from_arrow
 from slidedb.records.dialect import unique_names
+from slidedb.records.workbook import write_workbook
 from slidedb.records.write import text_formats
+from slidedb.records.write.changing import under_first_header
 from slidedb.records.write.destination import Destination
 from slidedb.records.write.parquet_file import write_changing, write_parquet
 from slidedb.records.write.text_table import Columns, Headings, printable, table
@@ -49,8 +51,12 @@ def write_batches(
             write_changing(chain([first], rest), file)
         return
     printed = map(with_printed_boards, _in_slices(chain([first], rest)))
+    if form == "xlsx":
+        with destination.open_binary() as file:
+            write_workbook(_rows(under_first_header(printed)), file)
+        return
     if form in ("csv", "tsv"):
-        pieces = text_formats.delimited(printed, "," if form == "csv" else "\t")
+        pieces = text_formats.delimited(under_first_header(printed), "," if form == "csv" else "\t")
     elif form in ("jsonl", "json"):
         pieces = (text_formats.json_lines if form == "jsonl" else text_formats.json_array)(printed)
     elif describe:
@@ -69,6 +75,12 @@ def _in_slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 def _columns(batch: pa.RecordBatch) -> Columns:
     return {field.name: as_values(from_arrow(field, batch[field.name])) for field in batch.schema}
+
+
+def _rows(batches: Iterable[pa.RecordBatch]) -> Iterator[Sequence[object]]:
+    for number, columns in enumerate(map(_columns, batches)):
+        yield from [list(columns)] * (number == 0)
+        yield from zip(*columns.values(), strict=True)
 
 
 def _described(batches: Iterable[Columns], describe: Describe) -> Iterator[str]:

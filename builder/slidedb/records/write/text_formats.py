@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -10,8 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from slidedb.errors import InputWarning
-from slidedb.notation.board_text import excerpt
 from slidedb.notation.values import to_json, to_text
 from slidedb.records.column_types import HOLDS_JSON, as_values, from_arrow
 from slidedb.records.dialect import guard
@@ -23,28 +20,16 @@ _IS_PLAIN = np.array(
 
 
 def delimited(batches: Iterable[pa.RecordBatch], delimiter: str) -> Iterator[str]:
-    """CSV or TSV. The first batch fixes the header, and a column that comes later gets a note."""
-    names: list[str] = []
-    known: set[str] = set()
-    for batch in batches:
-        if not names:
-            names, known = batch.column_names, set(batch.column_names)
+    """CSV or TSV, from batches that all have the same columns."""
+    for number, batch in enumerate(batches):
+        names = batch.column_names
+        if number == 0:
             yield delimiter.join(map(_csv_cell, names)) + "\n" * bool(names)
-        if late := sorted(set(batch.column_names) - known):
-            known.update(late)
-            warnings.warn(
-                f"{', '.join(map(excerpt, late))} first came after the header was written "
-                "and is left out: JSON Lines and Parquet keep every column",
-                InputWarning,
-                stacklevel=1,
-            )
         spell = _csv_cell if len(names) > 1 else lambda value: _csv_cell(value) or '""'
         parts: list[pa.Array | str] = []
         for name in names:
-            if name in batch.column_names:
-                plain = len(names) > 1 and _is_plain(batch[name], batch.field(name))
-                parts.append(batch[name] if plain else _spelled(batch, name, spell))
-            parts.append(delimiter)
+            plain = len(names) > 1 and _is_plain(batch[name], batch.field(name))
+            parts += [batch[name] if plain else _spelled(batch, name, spell), delimiter]
         yield _joined([*parts[:-1], "\n"])
 
 
