@@ -68,6 +68,7 @@ def read(path, **options):
             {},
             [FIFTEEN, "1 5 0/4 3 2", EIGHT],
         ),
+        (f"Final boards:\n{NEAR}\n\nHard\n{EIGHT}\n", {}, [NEAR, EIGHT]),
         (f"Korf's 100 instances (1985)\n\n{NEAR}\n", {}, [NEAR]),
         ('{"ask": [[1, 2, 3], [4, 5, 6], [0, 7, 8]]}', {"columns": {"board": "Ask"}}, [NEAR]),
         (f"board,Puzzle\nred,{NEAR}\n", {"columns": {"board": "puzzle"}}, [NEAR]),
@@ -87,6 +88,7 @@ def test_readings(file, text, options, expected):
             "2 2\nstart cell of each tile:\n1\n0\n2\n3\ngoal cell of each tile:\n0\n1\n2\n3\n",
             "no layout",
         ),
+        (f"15\n-1\n{grid(FIFTEEN)}", "no layout"),
         ("9 1 2 3 4 5 6 7 8 0\n", "numbered boards, or a board to a line: pass --size"),
         ('{"question": [[0, 5, 2], [1, 4, 3], [7, 8, 6]]}', "--column board=question"),
     ],
@@ -199,6 +201,26 @@ def test_random_files_give_their_boards_or_are_refused(file, seed):
         is_flat_oblong = size[0] != size[1] and cells in (16, 36)  # flat means square
         if found["size"].null_count < len(found) and not is_flat_oblong:
             assert read(file(text), pairs=pairs) == expected, text
+
+
+def test_a_number_after_each_board_invents_none(file):
+    assert "/" not in "".join(read(file("8 6 7 2 5 4 3 0 1 31\n1 2 3 4 5 6 7 0 8 1\n")))
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "odd"),
+    [
+        ("", "123456078\n", "Goal: first\n\n1 2 3\n"),
+        ("# size 3x3, goal first\nboard;n\n", "123456078 ; é\n", '\n;\n"1 2 3";x\n# c\n'),
+        ("c0,c1,c2,c3\n", "1,2,,3\n", "c0,c1,c2,c3\n1,2\n"),
+    ],
+)
+def test_long_files_read_the_same_by_blocks_and_by_lines(file, monkeypatch, head, row, odd):
+    path = file(head + row * 70_000 + odd + row * 10)
+    by_blocks = slidedb.read_boards(path)
+    monkeypatch.setattr(input_files.RegularText, "_columns", lambda *_: None)
+    assert by_blocks == slidedb.read_boards(path)
+    assert len(by_blocks) == 70_011
 
 
 def test_fair_grids_with_empty_cells_audit_as_fair(file):

@@ -13,7 +13,7 @@ from slidedb.records.read.plain_lines import CellLine
 from slidedb.records.read.resemblance import cells_in
 
 _MARKS_ROWS = re.compile(r"[^/]*+/\s*+[^/\s]|[^\]})]*+[\]})][\s,]*+[\[{(][^\]})]{3}")
-_NUMBERED = re.compile(r"\s*+([0-9]{1,9})(?:[.):,;]\s*+|\s++)(\S.*)", re.DOTALL)
+_NUMBERED = re.compile(r"\s*+([0-9]{1,7})(?:[.):,;]\s*+|\s++)(\S.*)", re.DOTALL)
 _BOARDS_AHEAD = 3  # that must be sound, to be sure where the grids start again after a fault
 
 

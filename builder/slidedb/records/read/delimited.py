@@ -16,9 +16,9 @@ from slidedb.records.read.resemblance import likeness
 def read_table(
     lines: Lookahead[Line], header: Header, stated: Mapping[str, object], reading: Reading
 ) -> Iterator[Row]:
-    """The rows below the header, which is the next line."""
+    """The rows below the header, which has been read."""
     delimiter, names = header.delimiter, header.names
-    heading, after_gap = next(lines).text, False
+    heading, after_gap = header.text, False
     framed = delimiter == "|" and heading.lstrip().startswith("|")
     for line in lines:
         text = line.text

@@ -21,6 +21,7 @@ _NO_HEADER = re.compile(r"\s*+(?:\d++(?:\s++\d++)++\s*+$|\{)")  # a row of a gri
 @dataclass(frozen=True)
 class Header:
     above: int  # lines
+    text: str
     delimiter: str
     names: list[str]
 
@@ -38,10 +39,10 @@ def find_header(lines: Lookahead[Line], reading: Reading) -> Header | None:
                 break
             if _is_pandas_header(names, values, reading):
                 note(f"line {line.number} is taken for the header that pandas writes, not a board")
-                return Header(above, delimiter, usable(names, reading))
+                return Header(above, line.text, delimiter, usable(names, reading))
             roles = ColumnRoles(reading.renamed(names))
             if "board" in roles.named or (roles.cells and _are_labels(names)):
-                return Header(above, delimiter, usable(names, reading))
+                return Header(above, line.text, delimiter, usable(names, reading))
             if delimiter != "|" and _are_words(names) and len(values) == len(names):
                 cells = [at for at, name in enumerate(names) if _may_be_cell(name)]
                 if (
@@ -50,7 +51,7 @@ def find_header(lines: Lookahead[Line], reading: Reading) -> Header | None:
                     and any(map(str.isdigit, values))
                 ):
                     numbered = [f"c{at}" if at in cells else name for at, name in enumerate(names)]
-                    return Header(above, delimiter, usable(numbered, reading))
+                    return Header(above, line.text, delimiter, usable(numbered, reading))
                 if any(map(str.isdigit, below.text)) and max(map(len, names)) > 1:
                     nameless = nameless or names
         if _NO_HEADER.match(line.text) or is_board(line.text, reading.size):

@@ -26,6 +26,7 @@ from slidedb.records.read.json_text import may_be_document, read_document
 from slidedb.records.read.layouts import read_plain
 from slidedb.records.read.lines import Line, Lookahead, numbered_lines, text_blocks
 from slidedb.records.read.reading import Reading, listing, note
+from slidedb.records.read.regular import RegularText
 from slidedb.records.workbook import read_sheets
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -58,33 +59,46 @@ def read_file(path: str, reading: Reading) -> Iterator[Entries]:
             elif head == _ZIP:
                 yield from gather(_read_workbook(_seekable(file, stack), reading))
             else:
-                yield from gather(_read_text(text_blocks(file), reading))
+                yield from _read_text(text_blocks(file), reading)
     except (OSError, ValueError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         name = "standard input" if path == "-" else repr(path)
         raise InputError(f"cannot read {name}: {cause}") from None
 
 
-def _read_text(blocks: Iterator[str], reading: Reading) -> Iterator[Row]:
+def _read_text(blocks: Iterator[str], reading: Reading) -> Iterator[Entries]:
     head = next(blocks, "")
     body = _PREAMBLE.sub(lambda aside: "\n" * aside[0].count("\n"), head, count=1)
     if may_be_document(body):
         rest = "".join(blocks)
         if (rows := read_document((body + rest).rstrip("`\n"), reading)) is not None:
-            return with_goals(named_rows(rows, reading), reading.pairs)
+            yield from gather(with_goals(named_rows(rows, reading), reading.pairs))
+            return
         head += rest
-    lines = Lookahead(numbered_lines(chain([head], blocks)))
-    return _read_lines(lines, find_header(lines, reading), reading)
+    top = Lookahead(numbered_lines(iter([head])))
+    header = find_header(top, reading)
+    above = top.take(header.above + 1) if header else []
+    stated, line = _stated_in(above), len(above) + 1
+    blocks = chain(["".join(head.split("\n", len(above))[len(above) :])], blocks)
+    if not reading.pairs and (header or not reading.columns):
+        regular = RegularText(
+            header if header and len(header.names) > 1 else None, stated, reading.size
+        )
+        blocks, line = yield from regular.read(blocks, line)
+    yield from gather(_read_lines(Lookahead(numbered_lines(blocks, line)), header, stated, reading))
 
 
-def _read_lines(lines: Lookahead[Line], header: Header | None, reading: Reading) -> Iterator[Row]:
+def _stated_in(lines: list[Line]) -> Mapping[str, object]:
+    return next(filter(None, (read_heading(line.text) for line in reversed(lines))), {})
+
+
+def _read_lines(
+    lines: Lookahead[Line], header: Header | None, stated: Mapping[str, object], reading: Reading
+) -> Iterator[Row]:
+    """The lines below the header, if there is one."""
     if not header:
-        return read_plain(lines, {}, reading)
-    stated: Mapping[str, object] = {}
-    for line in lines.take(header.above):
-        stated = read_heading(line.text) or stated
+        return read_plain(lines, stated, reading)
     if len(header.names) == 1:  # its cells may hold commas, or run over several lines
-        lines.take(1)
         return read_plain(lines, stated, Reading(reading.size, {}, reading.pairs, {"goal": None}))
     rows = read_table(lines, header, stated, reading)
     return with_goals(rows, True) if reading.pairs else rows
@@ -111,9 +125,10 @@ def _read_workbook(file: IO[bytes], reading: Reading) -> Iterator[Row]:
             return
         if others := [name for name in sheets if name != chosen]:
             note(f"the sheet {excerpt(chosen)} is read, and not {listing(others)}")
-        yield from _read_lines(
-            sheets[chosen], header or find_header(sheets[chosen], reading), reading
-        )
+        lines = sheets[chosen]
+        header = header or find_header(lines, reading)  # raises if its columns are unknown
+        stated = _stated_in(lines.take(header.above + 1) if header else [])
+        yield from _read_lines(lines, header, stated, reading)
     except SlideDBError:
         raise
     except Exception as error:  # openpyxl has no one type for a file that it cannot read

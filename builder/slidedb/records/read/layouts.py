@@ -47,7 +47,12 @@ def read_plain(
         )
     rows = with_goals(named_rows(_rows(layout, lines, reading), reading), reading.pairs)
     start, count = list(islice(rows, 3)), 0
-    if len(start) == 2 and not layout.count and "goal" not in reading.given and _may_be_pair(*start):
+    if (
+        len(start) == 2
+        and not layout.count
+        and "goal" not in reading.given
+        and _may_be_pair(*start)
+    ):
         note(f"two boards are read. If the second is the goal, pass {option('pairs', True)}")
     for row in chain(start, rows):
         count += 1
@@ -101,6 +106,9 @@ def _choose(lines: Lookahead[CellLine], size: Size | None) -> Layout | None:
         scores[layout] = _score(entries, layout.size or size)
         if layout.count and not lines.peek(len(head)) and len(entries) / layout.count not in (1, 2):
             scores[layout] *= ALMOST**2  # the count is wrong, so any other sound reading is better
+        ids = [entry.id for entry in entries if entry.id is not None]
+        if scores[layout] < 1 and ids != sorted(set(ids)):
+            scores[layout] = 0  # these are first cells, and the extra number comes last
         boards[layout] = [entry.text for entry in entries]
         if layout.cut is by_numbered_line and not layout.count and max(scores.values()) == 1:
             break  # each line is a board, so none is a row
@@ -126,7 +134,7 @@ def _score(entries: list[Entry], size: Size | None) -> float:
         )  # a size line weighs what a count does
         is_json = entry.text.lstrip().startswith(('{"', "[{", '["'))
         share = 1 if is_json else likeness(entry.text, size)
-        if not total and not share and 0 < first <= 2:
+        if not total and share <= 1 / 2 and 0 < first <= 2:
             return 0  # an unknown header may change the meaning of all that follows
         right, total = right + cells * share, total + cells
     return right / max(total, 1)

@@ -79,9 +79,9 @@ def _encoding(sample: bytes) -> str:
     return min((fit.encoding for fit in fits), key=likeliest_first.index)
 
 
-def numbered_lines(blocks: Iterator[str]) -> Iterator[Line]:
+def numbered_lines(blocks: Iterator[str], first: int = 1) -> Iterator[Line]:
     """A line that is too long is skipped without being held."""
-    number, rest = 0, ""
+    number, rest = first - 1, ""
     for block in chain(blocks, ["\n"]):
         *whole, rest = (rest[: MAX_TEXT + 1] + block).split("\n")
         for text in whole:

@@ -10,7 +10,10 @@ from slidedb.records.dialect import read_heading
 from slidedb.records.read.json_text import OBJECT_START
 from slidedb.records.read.lines import Line, Lookahead
 
-_GOAL = re.compile(r"\W*+(?:goal|target|final|end)(?![a-z])", re.IGNORECASE)
+_GOAL = re.compile(
+    r"\W*+(?:goal(?![a-z])|(?:target|final|end)[ _]?(?:state|board|position|config\w*+)?\W*+$)",
+    re.IGNORECASE,
+)
 _USUAL_CAPTION = re.compile(
     r"\W*+(?:start|initial|input|goal|target|final|end|board|puzzle|case)"
     r"(?:ing)?(?: state| board| position| ?#?\d++)?\W*+",
@@ -41,7 +44,7 @@ class CellLine:
 
 def cell_lines(lines: Lookahead[Line], stated: Mapping[str, object]) -> Iterator[CellLine]:
     """Without titles, comments and drawing. Brackets that span lines make one line."""
-    starts, caption, is_first = True, "", True
+    starts, caption = True, ""
     for line in lines:
         text = line.text
         if not _PLAIN.fullmatch(text) and not OBJECT_START.match(text):
@@ -55,7 +58,7 @@ def cell_lines(lines: Lookahead[Line], stated: Mapping[str, object]) -> Iterator
             if not text.strip(' \t,;"') or text.startswith(("```", "//")):
                 starts = True
                 continue
-            if (is_first or label or _USUAL_CAPTION.fullmatch(text)) and is_title(text):
+            if (starts or label or _USUAL_CAPTION.fullmatch(text)) and is_title(text):
                 starts, caption = True, text
                 continue
             if (is_rule(text) and len(text.strip()) > 2) or _names_columns(text, lines.peek()):
@@ -64,7 +67,7 @@ def cell_lines(lines: Lookahead[Line], stated: Mapping[str, object]) -> Iterator
                 starts, caption, text = True, label[0], " " * label.end() + text[label.end() :]
             text = "\n".join([text, *(more.text for more in _to_closing_bracket(text, lines))])
         yield CellLine(line.number, text, stated, starts, caption, line.error)
-        starts, caption, is_first = False, "", False
+        starts, caption = False, ""
 
 
 def _names_columns(text: str, below: Line | None) -> bool:
