@@ -16,10 +16,11 @@ from slidedb.wording import option
 Answer = TypeVar("Answer")
 MovesLike: TypeAlias = str | int | Sequence[Any] | SupportsToList | None
 
+# No group here repeats possessively, which Python 3.11.0 to 3.11.4 get wrong.
 _THOUGHT = re.compile(r"(</?think(?:ing)?>)")
 _WRAPPERS = (
-    re.compile(r"<answer>((?:[^<]|<[^/a]|</[^a])*+)</answer>"),
-    re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]*+\})*+)\}"),
+    re.compile(r"<answer>((?:[^<]|<[^/a]|</[^a])*)</answer>"),
+    re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]*+\})*)\}"),
 )
 _NAME = "(?:answer|solution|moves|path|route|steps|sequence|directions|actions|plan|result|output)"
 _LABEL_END = r"[*_ ]*+(?:\([\w ]++\))?[*_ ]*+(?:(?:is|are)\b:?|[:=]|\n)"
@@ -32,7 +33,7 @@ _MARKS = (
     re.compile(r"```(?:[a-z]{3,}+\n)?(?=[^`]*+```)"),
     re.compile(r"^[ *#]*+(?=(?:step |move )?1[.):])", re.MULTILINE),
 )
-_PIECE = re.compile(r"\s*+(?:[^\n`\]}.]|(?<=[0-9])\.)*+[\n\]}.]?")  # a line, a sentence or a list
+_PIECE = re.compile(r"\s*+(?:[^\n`\]}.]|(?<=[0-9])\.)*[\n\]}.]?")  # a line, a sentence or a list
 _ITEM = re.compile(r"^[ *#]*+(?:step |move )?[0-9]++[.):]", re.MULTILINE)
 _LENGTH = re.compile(r"\s*+([0-9]{1,4})(?: moves?| steps?)?[:\t ]*+\n")
 _MOST_MARKS = 100

@@ -15,7 +15,7 @@ from slidedb.records.read.reading import Reading, note
 
 _DELIMITERS = "\t,;|"
 _MAX_PREAMBLE = 200
-_NO_HEADER = re.compile(r"\s*+(?:\d++(?:\s++\d++)++\s*+$|\{)")  # a row of a grid, or JSON
+_NO_HEADER = re.compile(r"\s*+(?:\d++(?:\s++\d++)+\s*+$|\{)")  # a row of a grid, or JSON
 
 
 @dataclass(frozen=True)

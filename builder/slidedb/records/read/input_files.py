@@ -31,7 +31,7 @@ from slidedb.records.workbook import read_sheets
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 
-_PREAMBLE = re.compile(r"(?:[ \t]*+\n|(?:#|//|```).*+\n)*+")
+_PREAMBLE = re.compile(r"(?:[ \t]*+\n|(?:#|//|```).*+\n)*")
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _BINARY = (_GZIP, b"\xd0\xcf\x11\xe0", b"%PDF", b"\x89PNG", b"\xff\xd8\xff")
 _TOO_LARGE = "it unpacks to more than 1 GB, which is the limit: use plain CSV, or Parquet"

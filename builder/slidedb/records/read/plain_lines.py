@@ -20,7 +20,7 @@ _USUAL_CAPTION = re.compile(
     re.IGNORECASE,
 )
 _PLAIN = re.compile(r"[0-9][0-9 ,/]*+|[0-9][0-9a-z]{8,}+")  # a shortcut for long files
-_COLUMN_NAMES = re.compile(r"\s*+(?:\|\s*+(?:[^\W\d_][\w ]*+)?){3,}+")  # above a Markdown rule
+_COLUMN_NAMES = re.compile(r"\s*+(?:\|\s*+(?:[^\W\d_][\w ]*+)?){3,}")  # above a Markdown rule
 _LONGEST_BOARD = MAX_SIDE * (MAX_SIDE + 3)  # in lines
 
 
