@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the plain twin
@@ -53,9 +54,10 @@ def pattern_databases() -> dict[str, float]:
 
 
 def phases(size: str) -> dict[str, float]:
-    """Each phase of a build alone on all threads. The last is the floor: pyarrow by itself."""
+    """Each phase of a build alone on all threads."""
     from slidedb.dataset.spec import spec_of_name
-    from slidedb.dataset.write.parts import to_table, write_tables
+    from slidedb.dataset.write.pages import PageMaker
+    from slidedb.dataset.write.part_writer import PartWriter
     from slidedb.runtime.progress import silent
     from slidedb.runtime.threads import Workers
     from slidedb.search.plan import label_states
@@ -63,29 +65,26 @@ def phases(size: str) -> dict[str, float]:
     spec = spec_of_name(size)
     assert spec
     with Workers() as workers, tempfile.TemporaryDirectory(dir=".") as folder:
-        start = time.perf_counter()
+        marks = [time.perf_counter()]
         result = label_states(spec.puzzle, None, workers, silent)
-        searched = time.perf_counter()
-
-        def assemble(part: int) -> int:
-            return sum(len(to_table(rows, spec.puzzle)) for rows in result.groups(part))
-
-        workers.run(assemble, range(result.parts))
-        assembled = time.perf_counter()
-        ready = [to_table(rows, spec.puzzle) for rows in result.groups(result.parts // 2)]
-
-        def write(part: int) -> None:
-            with (Path(folder) / str(part)).open("wb") as file:
-                write_tables(file, ready, spec, "compact")
-
-        start_writing = time.perf_counter()
-        workers.run(write, range(result.parts))
-        return {
-            "search, distances and optimal moves": searched - start,
-            "assembling the columns": assembled - searched,
-            "the floor: pyarrow writing as many ready-made rows": time.perf_counter()
-            - start_writing,
-        }
+        maker, writer = PageMaker(spec.puzzle), PartWriter(Path(folder), spec, "compact")
+        (Path(folder) / "states").mkdir()
+        # Each pass does what the one before does, and one step more.
+        for task in (
+            lambda part: sum(1 for _ in result.blocks(part)),
+            lambda part: sum(len(maker.chunks(block)) for block in result.blocks(part)),
+            lambda part: writer.write(result, part, lambda rows: None),
+        ):
+            marks.append(time.perf_counter())
+            workers.run(task, range(result.parts))
+        marks.append(time.perf_counter())
+    search, unpack, encode, write = (after - before for before, after in pairwise(marks))
+    return {
+        "search, distances and optimal moves": search,
+        "unpacking the blocks": unpack,
+        "encoding and compressing the pages": encode - unpack,
+        "checksums, footers and writing": write - encode,
+    }
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from measure import HERE, PROGRAM, WORK, Measure, once, repeated
 
 sys.path.insert(0, str(HERE.parent / "tests"))
 import published
+from servers import serving
 
 TWELVE_CELLS = ("3x4", "4x3", "2x6", "6x2")
 IMPORTS = "import numpy, pyarrow.parquet, duckdb, typer"
@@ -110,6 +111,14 @@ def querying(report: Report) -> None:
     for query in queries:
         report.command(f"query {query} --dataset 3x4")
     report.command(f"solve {far} --size 3x4")
+    export = "query 'FROM states' --dataset 3x4 --output all.parquet"
+    report.row(f"`{export}`", once([PROGRAM, *shlex.split(export)]))
+    (WORK / "all.parquet").unlink()
+    with serving(WORK / "data") as server:
+        for line in (f"solve {far}", f"query distance --set board={far}"):
+            server.sent = 0
+            got = once([PROGRAM, *line.split(), "--dataset", f"{server.url}/3x4"])
+            report.row(f"`{line}` over HTTP on loopback: {server.sent / 1e6:.1f} MB", got)
 
 
 def answering(report: Report) -> None:

@@ -18,8 +18,9 @@ RESET VARIABLE _puzzle;
 CREATE OR REPLACE TEMP MACRO _folder() AS coalesce(getvariable('dataset')::VARCHAR, 'data/3x3');
 
 -- DuckDB reads every path as a glob, in which a character in brackets stands for itself.
+-- slidedb sets _files to a view of the folder that checks each byte.
 CREATE OR REPLACE TEMP MACRO _path(file) AS
-    regexp_replace(_folder() || '/' || file, '[[*?]', '[\0]', 'g');
+    regexp_replace(coalesce(getvariable('_files'), _folder()) || '/' || file, '[[*?]', '[\0]', 'g');
 
 SET VARIABLE _manifest = (
     SELECT CASE
@@ -159,11 +160,18 @@ CREATE OR REPLACE TEMP MACRO _manhattan(key) AS list_sum(list_transform(
 ))::BIGINT;
 
 
--- Public macros. Each takes a key or a printed board, and refuses anything else ------------------
+-- Public macros. Each takes a key or a list of cells, and refuses anything else ------------------
 
+-- Brackets and commas become the slashes and spaces of a printed board.
+CREATE OR REPLACE TEMP MACRO _plain(text) AS trim(regexp_replace(
+    regexp_replace(text, '[\])}][\s,]*[\[({]', '/', 'g'), '[\[\](){},\s]', ' ', 'g'
+));
+
+-- Numbers in rows, or all in one run.
 CREATE OR REPLACE TEMP MACRO _is_printed(text) AS regexp_full_match(
     text,
     format('{0}( */ *{0}){{{1}}}', format('\d\d?( +\d\d?){{{0}}}', _cols() - 1), _rows() - 1)
+    || format('|\d\d?( +\d\d?){{{0}}}', _cells() - 1)
 );
 
 CREATE OR REPLACE TEMP MACRO _malformed(text) AS error(format(
@@ -177,20 +185,24 @@ CREATE OR REPLACE TEMP MACRO _malformed(text) AS error(format(
 ));
 
 -- A list of one item names a value, which a macro would otherwise work out at each mention.
-CREATE OR REPLACE TEMP MACRO board_key(board) AS list_transform(
+CREATE OR REPLACE TEMP MACRO try_board_key(board) AS list_transform(
     [CASE
-        WHEN _is_printed(trim(board::VARCHAR)) THEN _join(list_transform(
+        WHEN length(board::VARCHAR) = _cells() THEN lower(board::VARCHAR)
+        WHEN _is_printed(_plain(board::VARCHAR)) THEN _join(list_transform(
             regexp_extract_all(board::VARCHAR, '\d+'),
             lambda _number: coalesce(nullif(_alphabet()[_number::BIGINT + 1], ''), '?')
         ))
         ELSE lower(trim(board::VARCHAR))
     END],
-    lambda _given: CASE
-        WHEN length(_given) <> _cells() OR ltrim(puzzle().goal, _given) <> ''
-            THEN _malformed(board::VARCHAR)
-        ELSE _given
-    END
+    lambda _given: if(length(_given) = _cells() AND ltrim(puzzle().goal, _given) = '', _given, NULL)
 )[1];
+
+CREATE OR REPLACE TEMP MACRO board_key(board) AS
+    coalesce(try_board_key(board), if(board IS NULL, NULL, _malformed(board::VARCHAR)));
+
+CREATE OR REPLACE TEMP MACRO board_cells(board) AS list_transform(
+    string_split(board_key(board), ''), lambda _tile: (strpos(_alphabet(), _tile) - 1)::INTEGER
+);
 
 CREATE OR REPLACE TEMP MACRO print_board(board) AS
     list_transform([board_key(board)], lambda _board: _print(_board))[1];
@@ -211,6 +223,13 @@ CREATE OR REPLACE TEMP MACRO board_rank(board) AS
 -- Null unless the value is a whole number from 0 up. A plain cast would round 1.5.
 CREATE OR REPLACE TEMP MACRO _whole(value) AS
     TRY_CAST(regexp_extract(value::VARCHAR, '^ *(\d+)(\.0*)? *$', 1) AS HUGEINT);
+
+-- The tile's cell, counted row by row from 0.
+CREATE OR REPLACE TEMP MACRO tile_cell(board, tile) AS CASE
+    WHEN tile IS NULL THEN NULL
+    WHEN _whole(tile) < _cells() THEN strpos(board_key(board), _alphabet()[tile::BIGINT + 1]) - 1
+    ELSE error(format('Bad value: {} has no tile {}', puzzle().size, tile::VARCHAR))
+END;
 
 CREATE OR REPLACE TEMP MACRO board_at_rank(rank) AS list_transform([rank], lambda _place: CASE
     WHEN _place IS NULL THEN NULL

@@ -11,6 +11,7 @@ import slidedb
 def private_folders(tmp_path_factory):
     """Keep the tests away from the user's datasets and cache."""
     os.environ["SLIDEDB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     os.environ["SLIDEDB_DATA"] = str(tmp_path_factory.mktemp("no-data"))
 
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import slidedb
+
 PROGRAM = str(Path(sys.executable).with_name("slidedb"))
 
 
@@ -28,3 +30,7 @@ def files(folder):
         str(path.relative_to(folder)): path.read_bytes() if path.is_file() else None
         for path in folder.rglob("*")
     }
+
+
+def run_sql(folder, sql, variables):
+    return slidedb.open(folder).sql(sql, **variables)

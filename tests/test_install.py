@@ -50,6 +50,7 @@ def test_the_oldest_dependencies_that_are_allowed_work(tmp_path):
         *ROOT.glob("tests/test_sql*.py"),
         ROOT / "tests/test_build.py",
         ROOT / "tests/test_cli.py",
+        ROOT / "tests/test_pages.py",
     ]
     needs_more = "pandas or polars or fastparquet or timeout or bad_input or feeds"
     call(

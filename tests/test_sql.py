@@ -11,7 +11,8 @@ import pytest
 
 import plain
 import published
-from slidedb.dataset.read.sql import query_text, run_sql
+from shell import run_sql
+from slidedb.dataset.read.query_files import query_text
 from slidedb.errors import BeyondDepthError, InputError, MalformedBoardError, UnreachableBoardError
 
 KEYS = "0123456789abcdefghijklmnopqrstuvwxyz"
@@ -449,3 +450,30 @@ def test_a_large_unreachable_sample_is_absent_from_the_table_and_uniform(built):
     assert set(drawn).isdisjoint(stored)
     for cell in range(8):
         assert_uniform(Counter(board[cell : cell + 2] for board in drawn), 9 * 8)
+
+
+def test_solution_counts(case):
+    counts = {}
+    for board, distance in sorted(case.distances.items(), key=lambda item: item[1]):
+        around = plain.neighbours(board, case.cols, case.metric).values()
+        counts[board] = sum(counts[b] for b in around if case.distances.get(b) == distance - 1) or 1
+    found = {row["board"]: row["solutions"] for row in ask(case.folder, "solution_counts")}
+    assert found == {plain.key(board): count for board, count in counts.items()}
+
+
+def test_the_eight_puzzle_has_500_881_optimal_solutions(built):
+    assert sum(row["solutions"] for row in ask(built("3x3"), "solution_counts")) == 500_881
+
+
+def test_macros_for_your_own_boards(built):
+    forms = ["4,1,2,5,0,3", "[[4, 1, 2], [5, 0, 3]]", "(4 1 2 5 0 3)", " 412503 ", "4,1,2/5,0,3"]
+    wrong = ["[[4, 1], [2, 5], [0, 3]]", "4,1,2,5,0,0", "4,1,2,5,0", "41250", "4,1,2,5,0,3x", ""]
+    sql = "SELECT try_board_key(unnest(getvariable('all')))"
+    assert (
+        run_sql(built("2x3"), sql, {"all": forms + wrong})[0].to_pylist()
+        == ["412503"] * 5 + [None] * 6
+    )
+    sql = "SELECT board_cells([4, 1, 2, 5, 0, 3]) AS cells, tile_cell('412503', 5) AS cell"
+    assert run_sql(built("2x3"), sql, {}).to_pylist() == [{"cells": [4, 1, 2, 5, 0, 3], "cell": 3}]
+    with pytest.raises(InputError, match="2x3 has no tile 6"):
+        run_sql(built("2x3"), "SELECT tile_cell('412503', 6)", {})

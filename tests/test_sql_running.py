@@ -9,17 +9,17 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from slidedb.dataset.read.sql import query_names, query_text, run_sql
+from shell import run_sql
+from slidedb.dataset.read.query_files import query_names, query_text
 from slidedb.errors import (
     DamagedDatasetError,
-    DatasetError,
     InputError,
-    MissingDatasetError,
     NoRoomError,
     QueryError,
 )
@@ -139,19 +139,27 @@ def test_calls_from_several_threads_keep_apart(built):
     assert list(answers) == [12, 360] * 3
 
 
+def in_stock_duckdb(folder, sql, **variables):
+    """With none of the checks that slidedb adds."""
+    with duckdb.connect() as db:
+        for name, value in {"dataset": folder, **variables}.items():
+            db.execute(f"SET VARIABLE {name} = '{value}'")
+        return db.execute((ROOT / "queries/setup.sql").read_text()).execute(sql).fetchall()
+
+
 def test_a_missing_dataset_is_named(tmp_path):
-    with pytest.raises(MissingDatasetError, match=r"absent has no manifest\.json"):
-        ask(tmp_path / "absent", "histogram")
+    with pytest.raises(duckdb.Error, match=r"Missing dataset: .*absent has no manifest\.json"):
+        in_stock_duckdb(tmp_path / "absent", query_text("histogram"))
 
 
 def test_a_manifest_that_cannot_be_used(copy):
     manifest = copy / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
-    with pytest.raises(DatasetError, match="format version 1"):
-        ask(copy, "histogram")
+    with pytest.raises(duckdb.Error, match=r"Unknown format: .*format version 1"):
+        in_stock_duckdb(copy, query_text("histogram"))
     manifest.write_text("{")
-    with pytest.raises(DamagedDatasetError, match="not JSON"):
-        ask(copy, "histogram")
+    with pytest.raises(duckdb.Error, match=r"Damaged dataset: .*not JSON"):
+        in_stock_duckdb(copy, query_text("histogram"))
 
 
 @pytest.mark.parametrize(
@@ -169,28 +177,29 @@ def test_a_lost_row_is_an_error_and_never_an_answer(copy, name, variables):
     pq.write_table(pq.read_table(copy / PART).filter(pc.field("board") != "123405"), copy / PART)
     with pytest.raises(DamagedDatasetError):
         ask(copy, name, **variables)
+    with pytest.raises(duckdb.Error, match="Damaged dataset"):
+        in_stock_duckdb(copy, query_text(name), **variables)
 
 
 def test_the_manifest_decides_which_files_are_read(copy):
     shutil.copy(copy / PART, copy / "states/stray.parquet")
-    assert run_sql(copy, "FROM states", {}).num_rows == 360
+    assert len(in_stock_duckdb(copy, "FROM states")) == 360
     (copy / PART).unlink()
-    with pytest.raises(QueryError, match="part-00000"):
-        ask(copy, "histogram")
+    with pytest.raises(duckdb.Error, match="part-00000"):
+        in_stock_duckdb(copy, query_text("histogram"))
 
 
 def python(code, folder, cwd):
-    opening = "import sys, pathlib; from slidedb.dataset.read.sql import *\n"
-    opening += "folder = pathlib.Path(sys.argv[1])\n"
+    opening = "import sys, slidedb\ndb = slidedb.open(sys.argv[1])\n"
     command = [sys.executable, "-c", opening + code, str(folder)]
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=30, check=True)
 
 
 def test_a_query_imports_no_pandas_and_spills_elsewhere(built, tmp_path):
     code = """
-run_sql(folder, query_text('sample'), {'n': 2, 'seed': '1'})
-run_sql(folder, 'SET VARIABLE a = 1', {})
-setting = run_sql(folder, "SELECT current_setting('temp_directory')", {})
+db.query('sample', n=2, seed='1')
+db.sql('SET VARIABLE a = 1')
+setting = db.sql("SELECT current_setting('temp_directory')")
 print('pandas' in sys.modules, setting[0][0])
 """
     imported, spill_folder = python(code, built("2x2"), tmp_path).stdout.strip().split(" ", 1)
@@ -213,7 +222,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=press_ctrl_c, daemon=True).start()
 try:
     endless = 'SELECT max(md5(range::TEXT)) FROM range(1e15::BIGINT)'
-    run_sql(folder, f"COPY (SELECT 1) TO 'started.csv'; {endless}", {})
+    db.sql(f"COPY (SELECT 1) TO 'started.csv'; {endless}")
 except KeyboardInterrupt:
     print('stopped')
 """

@@ -161,7 +161,7 @@ def test_a_dataset_pickles(built):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 def test_a_child_forked_during_a_lookup_answers(copied, monkeypatch):
-    db, parent, read_part = slidedb.open(copied("2x3")), os.getpid(), Folder.read_part
+    db, parent, read_part = slidedb.open(copied("2x3")), os.getpid(), Folder.read
     inside, forked = threading.Event(), threading.Event()
 
     def slow_read(*arguments):
@@ -170,7 +170,7 @@ def test_a_child_forked_during_a_lookup_answers(copied, monkeypatch):
             forked.wait()
         return read_part(*arguments)
 
-    monkeypatch.setattr(Folder, "read_part", slow_read)
+    monkeypatch.setattr(Folder, "read", slow_read)
     lookup = threading.Thread(target=db.distance, args=["412503"])
     lookup.start()
     inside.wait()
@@ -180,3 +180,30 @@ def test_a_child_forked_during_a_lookup_answers(copied, monkeypatch):
     forked.set()
     lookup.join()
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 5
+
+
+def test_sql_joins_the_users_own_table(built):
+    import pandas
+    import polars
+
+    db, mine = slidedb.open(built("2x3")), {"board": ["123405", "213450"], "who": ["Ann", "Bo"]}
+    for frame in (pandas.DataFrame(mine), polars.DataFrame(mine), pa.table(mine)):
+        found = db.sql("SELECT who, distance FROM mine JOIN states USING (board)", mine=frame)
+        assert found.to_pylist() == [{"who": "Ann", "distance": 1}]
+    with pytest.raises(slidedb.InputError, match="another name"):
+        db.sql("FROM states", states=frame)
+
+
+def test_a_query_streams(built):
+    endless = slidedb.open(built("2x2")).sql_batches("FROM range(1e15::BIGINT)")
+    assert next(endless)[0][5].as_py() == 5
+    endless.close()
+
+
+def test_sql_files_are_copied_and_edits_are_kept(tmp_path):
+    (setup, *queries) = slidedb.sql_files(tmp_path / "q")
+    assert (setup.name, "path.sql" in [path.name for path in queries]) == ("setup.sql", True)
+    queries[0].write_text("-- mine")
+    with pytest.raises(slidedb.InputError, match="differs from ours"):
+        slidedb.sql_files(tmp_path / "q")
+    assert slidedb.sql_files(tmp_path / "q", force=True)[1].read_text() != "-- mine"

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -14,6 +15,9 @@ import plain
 import slidedb
 from shell import run
 from slidedb.dataset.manifest import checksum
+from slidedb.dataset.verify import proof
+from slidedb.dataset.verify.edges import EdgeSum
+from slidedb.dataset.verify.rules import Rules
 from slidedb.search import sparse
 
 PART = "states/part-00000.parquet"
@@ -63,6 +67,13 @@ def wrong_parent(rows, at):
     rows[at]["parent_move"] = "U" if rows[at]["parent_move"] != "U" else "D"
 
 
+def one_more_move(rows, at):
+    """The row agrees with itself, so only its neighbours can tell."""
+    row = next(row for row in rows if row["board"][0] == "0" and row["optimal_moves"] == "D")
+    row["optimal_moves"] = "D R"
+    return row["board"]
+
+
 def dropped(rows, at):
     del rows[at]
 
@@ -102,6 +113,7 @@ FAULTS = {
     "no parent": (setting(parent_move=None), "parent_move"),
     "extra optimal moves": (setting(optimal_moves="U D L R"), "optimal_moves"),
     "no optimal moves": (setting(optimal_moves=""), "optimal_moves"),
+    "a move too many": (one_more_move, "optimal_moves"),
     "wrong rank": (wrong_rank, "rank is wrong"),
     "dropped": (dropped, "missing"),
     "doubled": (doubled, "doubled"),
@@ -133,6 +145,36 @@ def test_planting_nothing_passes(dataset, copied):
     folder = copied(*dataset)
     plant(folder, setting())
     assert slidedb.verify(folder).faults == ()
+
+
+@pytest.mark.parametrize("dataset", DATASETS[:2], ids=lambda dataset: dataset[0])
+def test_an_index_in_several_windows_proves_the_same(dataset, copied, monkeypatch):
+    monkeypatch.setattr(proof, "_BYTES_PER_THREAD", 0)
+    monkeypatch.setattr(proof, "_SMALLEST_WINDOW", 1)
+    monkeypatch.setattr(proof, "free_memory", lambda: 100)
+    folder = copied(*dataset)
+    assert slidedb.verify(folder).faults == ()
+    board = plant(folder, setting(distance=6))
+    assert any(board in str(fault) for fault in slidedb.verify(folder).faults)
+
+
+def test_the_sum_over_edges_notices_every_small_change():
+    rows = plain.rows((1, 2, 3, 4, 5, 0), 3)
+    tiles = np.array([plain.cells_of(row["board"]) for row in rows], np.uint8).T
+    distances = np.array([row["distance"] for row in rows], np.int16)
+    masks = np.array(
+        [sum(1 << "UDLR".index(m) for m in row["optimal_moves"].split()) for row in rows], np.uint8
+    )
+    edges = EdgeSum(Rules(2, 3, multi=False))
+    assert edges.of(tiles, distances, masks) % 2**64 == 0
+    for one in np.eye(len(rows), dtype=np.uint8):
+        changes = [
+            (distances + 2 * one, masks),
+            *((distances, masks ^ one << bit) for bit in range(4)),
+        ]
+        assert all(
+            total is None or total % 2**64 for total in (edges.of(tiles, *c) for c in changes)
+        )
 
 
 def test_only_the_proof_sees_through_recomputed_checksums(copied):

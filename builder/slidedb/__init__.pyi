@@ -25,6 +25,7 @@ from .api.single_boards import grade_many as grade_many
 from .api.single_boards import solve as solve
 from .api.single_boards import solve_many as solve_many
 from .api.solvability import is_solvable as is_solvable
+from .api.sql_files import sql_files as sql_files
 from .api.tables import check_table as check_table
 from .api.tables import grade_table as grade_table
 from .api.tables import read_boards as read_boards

@@ -48,7 +48,7 @@ class MissingDatasetError(DatasetError):
 class DamagedDatasetError(DatasetError):
     """A file of the dataset is not what its manifest records."""
 
-    def __init__(self, file: Path, fault: str, rebuild: str) -> None:
+    def __init__(self, file: Path | str, fault: str, rebuild: str) -> None:
         super().__init__(file, fault, rebuild)
         self.file, self.fault, self.rebuild = file, fault, rebuild
 

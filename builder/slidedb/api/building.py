@@ -5,12 +5,15 @@ from typing import get_args
 from slidedb.api.arguments import checked
 from slidedb.api.open_dataset import Dataset
 from slidedb.dataset.manifest import Encoding
+from slidedb.dataset.remote import Url
 from slidedb.dataset.spec import PathLike, Spec, data_folder
 from slidedb.dataset.write.builder import BuildOptions, build_dataset
+from slidedb.errors import InputError
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings, choose
 from slidedb.puzzle.moves import Metric
 from slidedb.runtime.progress import Progress, reporting
+from slidedb.wording import option
 
 
 @checked
@@ -38,6 +41,10 @@ def build(
     chosen = None if encoding is None else choose(encoding, get_args(Encoding), "encoding")
     depth = None if max_depth is None else int(max_depth)
     spec, root = Spec(Settings.of(size, goal, metric).puzzle(), depth), data_folder(data)
+    if isinstance(root, Url):
+        raise InputError(
+            f"{root} can only be read. Build with {option('data', 'data')}, and upload that"
+        )
     with reporting(progress) as report:
         written = build_dataset(spec, root, BuildOptions(chosen, threads, force), report)
     return Dataset(root / spec.name, written)

@@ -1,13 +1,11 @@
 """An open dataset."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from html import escape
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet
 from numpy.typing import NDArray
 
 from slidedb.answers.oracle import Oracle, beyond_depth
@@ -19,18 +17,20 @@ from slidedb.answers.sampling import DistanceLike, Draw, SplitLike, draw_sample
 from slidedb.answers.solving import Solving
 from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import Catalog, dataset_folders, locate
-from slidedb.dataset.folder import Stamps
+from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import Encoding
 from slidedb.dataset.read.files import open_store
 from slidedb.dataset.read.lookup import BEYOND_DEPTH, UNREACHABLE, DistanceTable
-from slidedb.dataset.read.sql import query_text, run_sql
-from slidedb.dataset.spec import PathLike
+from slidedb.dataset.read.query_files import query_text
+from slidedb.dataset.remote import Url
+from slidedb.dataset.spec import Location, PathLike
 from slidedb.errors import DatasetError, MalformedBoardError
 from slidedb.notation.one_board import BoardLike, parse_board
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.arrays import stack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.moves import Convention, Metric
+from slidedb.records.read.frames import arrow_stream, is_frame
 from slidedb.records.read.sources import Source, read_values
 
 
@@ -42,12 +42,12 @@ class Dataset:
     `DamagedDatasetError` rather than answer from it.
     """
 
-    def __init__(self, path: Path, newly_built: bool = False) -> None:
+    def __init__(self, path: Location, newly_built: bool = False) -> None:
         self._store = open_store(path)
         self._table = DistanceTable(self._store)
-        self._checked_files: Stamps = ()
         manifest = self._store.manifest
-        self.path: Path = path
+        self.path: Any = self._store.folder.shown()
+        """Its folder as a `Path`, or its URL as text, without any credentials."""
         self.size: Size = manifest.spec.puzzle.size
         self.goal: Board = manifest.spec.puzzle.goal
         self.metric: Metric = manifest.spec.puzzle.metric
@@ -70,7 +70,8 @@ class Dataset:
         return f"<p>{escape(repr(self)[1:-1])}</p>{self.goal._repr_html_()}"
 
     def __fspath__(self) -> str:
-        return str(self._store.folder.absolute)
+        place = self._store.folder.absolute
+        return place.text if isinstance(place, Url) else str(place)
 
     def __enter__(self) -> Self:
         return self
@@ -147,16 +148,32 @@ class Dataset:
         return draw_sample(Catalog(table=self._table), settings, draw)
 
     def sql(self, sql: str, /, **variables: object) -> pa.Table:
-        """Run SQL over the view `states`. It reads each variable with `getvariable('name')`.
+        """Run SQL over the view `states`. Raises `QueryError` for faulty SQL.
 
-        Raises `QueryError` for faulty SQL.
+        A keyword that holds a data frame or an Arrow table is a table of that name. The SQL reads
+        any other with `getvariable('name')`.
 
         >>> db.sql("SELECT max(distance) AS farthest FROM states").to_pylist()
         [{'farthest': 31}]
         """
-        # DuckDB reads the files itself and checks nothing, so they are checked around it.
-        with self._store.folder.unchanged() as files:
-            return run_sql(self._store.folder.absolute, sql, variables, lambda: self._check(files))
+        return pa.Table.from_batches(self.sql_batches(sql, **variables))
+
+    def sql_batches(
+        self, sql: str, /, **variables: object
+    ) -> Generator[pa.RecordBatch, None, None]:
+        """`sql` as a stream, which `slidedb.write` takes, so a result may be larger than memory.
+
+        >>> sum(map(len, db.sql_batches("FROM states")))
+        181440
+        """
+        from slidedb.dataset.read.sql import run_sql  # DuckDB takes a while to load
+
+        given = {n: arrow_stream(v).read_all() if is_frame(v) else v for n, v in variables.items()}
+        with self._store.folder.unchanged():
+            store = open_store(self._store.folder.absolute)
+            if store.manifest != self._store.manifest:
+                raise DatasetError(f"{self.path} was rebuilt since it was opened: open it again")
+            yield from run_sql(store, sql, given)
 
     def query(self, name: str, /, **variables: object) -> pa.Table:
         """Run one of the files in `queries/`.
@@ -166,20 +183,10 @@ class Dataset:
         """
         return self.sql(query_text(name), **variables)
 
-    def _check(self, files: Stamps) -> None:
-        """Check every checksum, unless that was done when the files had these very stamps."""
-        folder, manifest = self._store.folder, self._store.manifest
-        if not files or files != self._checked_files:
-            if folder.manifest() != manifest:
-                raise DatasetError(f"{self.path} was rebuilt since it was opened: open it again")
-            if faults := folder.file_faults(manifest):
-                raise faults[0]
-            self._checked_files = files
-
 
 @checked
 def open(dataset: PathLike = "3x3", *, data: PathLike | None = None) -> Dataset:
-    """Open a dataset, given its name in the data folder or its path.
+    """Open a dataset, given its name in the data folder, its path or its URL.
 
     Raises `MissingDatasetError` or `DamagedDatasetError`.
 
@@ -191,13 +198,13 @@ def open(dataset: PathLike = "3x3", *, data: PathLike | None = None) -> Dataset:
 
 
 @checked
-def list_datasets(data: PathLike | None = None) -> list[Path]:
-    """The folders of the datasets that are built.
+def list_datasets(data: PathLike | None = None) -> list[Any]:
+    """The folders of the datasets that are built: paths, or URLs as text.
 
     >>> "3x3" in [path.name for path in list_datasets()]
     True
     """
-    return dataset_folders(data)
+    return [Folder(folder).shown() for folder in dataset_folders(data)]
 
 
 def _as_array(boards: Source, goal: Board) -> NDArray[np.uint8]:

@@ -170,7 +170,8 @@ def write(table: Any, output: PathLike, *, format: str | None = None) -> None:
     """
     destination = Destination(format, Path(output).expanduser())
     if is_frame(table):
-        return write_table(arrow_stream(table), destination)
+        stream = arrow_stream(table)
+        return write_table(stream.schema, stream, destination)
     first = next(table, None) if isinstance(table, Iterator) else None
     if not isinstance(first, pa.RecordBatch):
         raise InputError(f"pass a table or a data frame, and not this {type(table).__name__}")

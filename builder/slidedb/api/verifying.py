@@ -29,9 +29,10 @@ def verify(
     folder = Folder(locate(dataset, data))
     if quick:
         return verify_folder(folder, None)
-    from slidedb.dataset.verify.proof import Proof  # only a proof needs pyarrow
+    from slidedb.dataset.verify.part_rows import PartRows  # only a proof needs pyarrow
+    from slidedb.dataset.verify.proof import Proof
 
     with reporting(progress) as report, Workers(threads) as workers:
         return verify_folder(
-            folder, lambda found: Proof(folder.path, found, workers, report).faults()
+            folder, lambda found: Proof(PartRows(folder, found, workers, report)).faults()
         )

@@ -5,14 +5,14 @@ from typing import Annotated
 
 import typer
 
-from slidedb.dataset.spec import Spec, spec_of_name
+from slidedb.dataset.spec import Spec, location, spec_of_name
 from slidedb.errors import InputError
 from slidedb.notation.settings import Settings
 
 DatasetArgument = Annotated[
     str | None,
     typer.Argument(
-        metavar="DATASET", help="A name in the data folder, or a path.", show_default=False
+        metavar="DATASET", help="A name in the data folder, a path or a URL.", show_default=False
     ),
 ]
 
@@ -23,7 +23,9 @@ def dataset_named(dataset: str | None, goal: str | None, metric: str | None) -> 
     if goal is None and metric is None:
         return dataset
     if not (spec := spec_of_name(dataset)):
-        raise InputError(f"{dataset} has its own goal and metric: drop --goal and --metric")
+        raise InputError(
+            f"{location(dataset)} has its own goal and metric: drop --goal and --metric"
+        )
     return Spec(Settings.of(None, goal, metric, default=spec.puzzle).puzzle(), spec.max_depth).name
 
 

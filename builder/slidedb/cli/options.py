@@ -46,12 +46,13 @@ Moves = Annotated[
     ),
 ]
 Data = Annotated[
-    Path | None, _option("--data", "DIR", "The folder of datasets. Else SLIDEDB_DATA, else ./data.")
+    str | None,
+    _option("--data", "DIR", "The folder or URL of datasets. Else SLIDEDB_DATA, else ./data."),
 ]
 # A script may pass --data to every command, even those that read no dataset.
 UnusedData = Annotated[Path | None, typer.Option("--data", hidden=True)]
 Dataset = Annotated[
-    str | None, _option("--dataset", "DATASET", "A name in the data folder, or a path.")
+    str | None, _option("--dataset", "DATASET", "A name in the data folder, a path or a URL.")
 ]
 File = Annotated[
     str | None,

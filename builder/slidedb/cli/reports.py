@@ -48,4 +48,5 @@ def write_report(
         for name, kind in kinds.items()
     ]
     schema = pa.schema([field for field, _ in typed])
-    return write_table(pa.table([column for _, column in typed], schema=schema), destination)
+    batch = pa.record_batch([column for _, column in typed], schema=schema)
+    return write_table(schema, [batch], destination)

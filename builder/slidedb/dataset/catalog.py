@@ -8,33 +8,40 @@ from slidedb.dataset.manifest import MANIFEST, STATES
 from slidedb.dataset.read.files import open_store
 from slidedb.dataset.read.lookup import DistanceTable, Store
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS, memory_table
-from slidedb.dataset.spec import PathLike, Spec, data_folder, spec_of_name
+from slidedb.dataset.remote import Url
+from slidedb.dataset.spec import Location, PathLike, Spec, data_folder, location, spec_of_name
 from slidedb.dataset.write.staging import Staging
 from slidedb.errors import DatasetError, InputError, MissingDatasetError
 from slidedb.puzzle.board import MAX_KEY_CELLS
 from slidedb.puzzle.definition import Puzzle
+from slidedb.puzzle.goals import GOAL_NAMES, named_goal
 from slidedb.search.plan import quick_depth
 from slidedb.wording import build_advice
 
 MAX_COMPLETE_CELLS = 12
 
 
-def locate(dataset: PathLike, data: PathLike | None = None) -> Path:
-    """The folder of a dataset, given as a name in the data folder or as a path."""
-    given = Path(os.path.expanduser(dataset))  # noqa: PTH111
+def locate(dataset: PathLike, data: PathLike | None = None) -> Location:
+    """The folder of a dataset, given as a name in the data folder, a path or a URL."""
+    given = location(dataset)
     is_name = os.fspath(dataset) == given.name
-    candidates = [data_folder(data) / given, given] if is_name else [given]
+    candidates = [data_folder(data) / given.name, given] if is_name else [given]
     try:
         for folder in candidates:
-            Staging(folder).restore()
+            if isinstance(folder, Path):
+                Staging(folder).restore()
             if _holds_dataset(folder):
                 return folder
     except (OSError, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
         reason = getattr(error, "strerror", None) or "it is not a usable path"
         raise DatasetError(f"cannot read {str(given)[:200]!r}: {reason}") from None
     wanted = candidates[0]
     message = f"there is no dataset at {wanted}."
-    if spec := spec_of_name(wanted.name):
+    if isinstance(wanted, Url):
+        message += f" The server has no {wanted / MANIFEST}."
+    elif spec := spec_of_name(wanted.name):
         message += f" Build it with: {build_advice(_suggestion(spec).build_command(wanted.parent))}"
     elif names := [folder.name for folder in dataset_folders(data)]:
         message += f" These are built: {', '.join(names)}"
@@ -43,7 +50,7 @@ def locate(dataset: PathLike, data: PathLike | None = None) -> Path:
     raise MissingDatasetError(message)
 
 
-def dataset_folders(data: PathLike | None = None) -> list[Path]:
+def dataset_folders(data: PathLike | None = None) -> list[Location]:
     """Every dataset in the data folder."""
     root = data_folder(data)
     return [root / name for name in _names_in(root) if _holds_dataset(root / name)]
@@ -71,7 +78,7 @@ class Catalog:
         root, small = data_folder(self._data), puzzle.size.cells <= MAX_MEMORY_CELLS
         choices = [
             (spec.max_depth is None, spec.max_depth or 0, spec.puzzle == puzzle, name)
-            for name in _names_in(root)
+            for name in _names_in(root, puzzle)
             if (spec := spec_of_name(name))
             and _serves(spec.puzzle, puzzle)
             and (spec.max_depth is None or not small)
@@ -119,8 +126,21 @@ def _for_puzzle(store: Store, puzzle: Puzzle) -> DistanceTable:
     return DistanceTable(store, puzzle.goal)
 
 
-def _names_in(root: Path) -> list[str]:
-    """What is not hidden in a data folder, once any swap that was cut short has been settled."""
+def _names_in(root: Location, wanted: Puzzle | None = None) -> list[str]:
+    """What is not hidden in a data folder, once any swap that was cut short has been settled.
+
+    A server may list nothing, so there the usual names for the puzzle wanted are tried too.
+    """
+    if isinstance(root, Url):
+        if wanted is None:
+            return sorted(filter(spec_of_name, set(root.names())))
+        goals = [wanted.goal, *(named_goal(name, wanted.size) for name in GOAL_NAMES)]
+        usual = [
+            Spec(Puzzle(goal, wanted.metric)).name
+            for goal in goals
+            if wanted.size.cells <= MAX_KEY_CELLS
+        ]
+        return sorted({*usual, *root.names()})
     try:
         names = os.listdir(root)  # noqa: PTH208 - each lookup does this
         if builds := [name for name in names if name[0] == "." and name.endswith(".build")]:
@@ -134,5 +154,7 @@ def _names_in(root: Path) -> list[str]:
     return sorted(name for name in names if name[0] != ".")
 
 
-def _holds_dataset(folder: Path) -> bool:
+def _holds_dataset(folder: Location) -> bool:
+    if isinstance(folder, Url):
+        return (folder / MANIFEST).read() is not None
     return (folder / MANIFEST).exists() or (folder / STATES).exists()

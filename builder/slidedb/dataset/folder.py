@@ -1,29 +1,38 @@
-"""A dataset's files, and the checks of them against its manifest."""
+"""A dataset's files, on a disk or at a URL, and the checks of them against its manifest."""
 
 import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedReader
 from pathlib import Path
 
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, parse_manifest
-from slidedb.dataset.spec import spec_of_name
+from slidedb.dataset.remote import Url
+from slidedb.dataset.spec import Location, spec_of_name
 from slidedb.errors import DamagedDatasetError, DatasetError
+from slidedb.runtime.memo import Memo
 from slidedb.runtime.threads import Workers
 from slidedb.wording import option
 
+CHANGED = "its checksum does not match the manifest"
 _MAX_MANIFEST_BYTES = 1 << 26
-_CHANGED = "its checksum does not match the manifest"
+_PIECE_BYTES = 1 << 22  # to a request, so that a slow line stays within the time limit
 
 Stamps = tuple[tuple[object, ...], ...]
+
+_sent_whole = Memo(300_000_000, len)  # parts from servers that ignore ranges
 
 
 class Folder:
     """Messages name it by `path`. It is read by `absolute`, as the working folder may change."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.absolute = path, path.absolute()
+    def __init__(self, path: Location) -> None:
+        self.path, self.absolute = path, path if isinstance(path, Url) else path.absolute()
+
+    def shown(self, file: str = "") -> Path | str:
+        """A file or the folder as users see it: a path, or a URL without its secrets."""
+        place = self.path / file if file else self.path
+        return str(place) if isinstance(place, Url) else place
 
     def manifest(self) -> Manifest:
         """The manifest, which must be sound."""
@@ -36,16 +45,26 @@ class Folder:
         """A well-formed manifest, and the ways in which it contradicts itself."""
         path = self.absolute / MANIFEST
         try:
-            if not path.is_file() or path.stat().st_size > _MAX_MANIFEST_BYTES:
-                raise ValueError("it is not a manifest" if path.exists() else "it is missing")
-            return parse_manifest(path.read_bytes(), self.path / MANIFEST)
+            if isinstance(path, Url):
+                contents = path.read()
+            elif path.exists() and (
+                not path.is_file() or path.stat().st_size > _MAX_MANIFEST_BYTES
+            ):
+                raise ValueError("it is not a manifest")
+            else:
+                contents = path.read_bytes() if path.exists() else None
+            if contents is None:
+                raise ValueError("it is missing")
+            return parse_manifest(contents, self.path / MANIFEST)
         except ValueError as error:
             raise self.damage(MANIFEST, str(error), None) from None
         except OSError as error:
             raise DatasetError(f"cannot read {self.path / MANIFEST}: {error.strerror}") from None
 
     def listing_faults(self, manifest: Manifest) -> list[DamagedDatasetError]:
-        """Files that are missing, added, or not of their recorded length. Reads no file."""
+        """Files that are missing, added, or not of their recorded length. A server has no list."""
+        if isinstance(self.absolute, Url):
+            return []
         faults = {}
         for part in manifest.parts:
             path = self.absolute / part.file
@@ -63,81 +82,113 @@ class Folder:
         """The listing's faults, and the parts whose checksum is wrong."""
         faults = self.listing_faults(manifest)
         known = {fault.file for fault in faults}
-        parts = [part for part in manifest.parts if self.path / part.file not in known]
+
+        def check(part: Part) -> DamagedDatasetError | None:
+            try:
+                is_sound = self.shown(part.file) in known or self.digest(part) == part.sha256
+            except DamagedDatasetError as error:
+                return error
+            return None if is_sound else self.damage(part.file, CHANGED, manifest)
+
         with Workers() as workers:
-            sound = workers.run(lambda part: self.digest(part.file) == part.sha256, parts)
-        changed = [part for part, matches in zip(parts, sound, strict=True) if not matches]
-        return faults + [self.damage(part.file, _CHANGED, manifest) for part in changed]
+            return faults + list(filter(None, workers.run(check, manifest.parts)))
 
-    def read_part(self, part: Part, manifest: Manifest) -> bytes:
-        """The checked bytes. Reading from these, and not the file, leaves no gap for a change."""
-        with self.open(part.file) as file:
-            contents = file.read()
-        if hashlib.sha256(contents).hexdigest() != part.sha256:
-            raise self.damage(part.file, _CHANGED, manifest)
-        return contents
+    def digest(self, part: Part) -> str:
+        whole = hashlib.sha256()
+        for piece in self.pieces(part):
+            whole.update(piece)
+        return whole.hexdigest()
 
-    def digest(self, file: str) -> str:
-        with self.open(file) as opened:
-            return hashlib.file_digest(opened, "sha256").hexdigest()
+    def contents(self, part: Part) -> bytes:
+        """The whole part, unchecked."""
+        return self.read(part, 0, part.bytes + 1)
 
-    @contextmanager
-    def open(self, file: str) -> Iterator[BufferedReader]:
+    def pieces(self, part: Part) -> Iterator[bytes]:
+        """The whole part, unchecked. One byte more is asked for, which shows if it has grown."""
+        for start in range(0, part.bytes, _PIECE_BYTES):
+            stop = start + _PIECE_BYTES
+            yield self.read(part, start, stop if stop < part.bytes else part.bytes + 1)
+
+    def read(self, part: Part, start: int, stop: int) -> bytes:
+        """Unchecked bytes, which may be fewer than were asked for."""
+        place = self.absolute / part.file
+        if isinstance(place, Url):
+            spans = range(start, stop, _PIECE_BYTES)
+            return b"".join(
+                self._fetch(place, part, at, min(at + _PIECE_BYTES, stop)) for at in spans
+            )
         try:
-            with (self.absolute / file).open("rb") as opened:
-                yield opened
+            with place.open("rb") as file:
+                file.seek(start)
+                return file.read(stop - start)
         except OSError as error:
             raise DatasetError(
-                f"cannot read {self.path / file}: {error.strerror}. If it was being rebuilt, try "
-                f"again; if it is lost, run its build again with {option('force', True)}."
+                f"cannot read {self.path / part.file}: {error.strerror}. If it was being rebuilt, "
+                f"try again; if it is lost, run its build again with {option('force', True)}."
             ) from None
 
     def stamps(self) -> Stamps:
         """Values that change whenever a file is written, replaced, added or removed."""
         found = []
-        for file in (MANIFEST, *self._files()):
+        for file in () if isinstance(self.absolute, Url) else (MANIFEST, *self._files()):
             with suppress(OSError):
                 stat = os.stat(f"{self.absolute}/{file}")  # noqa: PTH116 - each lookup does this
                 found.append((file, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
         return tuple(found)
 
     @contextmanager
-    def unchanged(self) -> Iterator[Stamps]:
+    def unchanged(self) -> Iterator[None]:
         """Discard what the block found, errors included, if the files changed under it."""
         before = self.stamps()
         try:
-            yield before
+            yield
         finally:
             if self.stamps() != before:
                 raise DatasetError(f"{self.path} changed while it was being read; try again")
 
     def damage(self, file: str, fault: str, manifest: Manifest | None) -> DamagedDatasetError:
         """The error for a faulty file, with the way to rebuild it."""
-        return DamagedDatasetError(self.path / file, fault, self.rebuild_command(manifest))
+        return DamagedDatasetError(self.shown(file), fault, self.rebuild_command(manifest))
 
     def rebuild_command(self, manifest: Manifest | None) -> str:
         """Without a manifest to trust, the folder's name says what it held."""
-        spec = manifest.spec if manifest else spec_of_name(self.absolute.resolve().name)
-        if spec is None:
-            return "slidedb build SIZE --force"
-        is_here = self.path.absolute() == self.absolute
-        return spec.build_command((self.path if is_here else self.absolute).parent, "--force")
+        data: Location
+        if isinstance(self.absolute, Url) or isinstance(self.path, Url):
+            name, data = self.absolute.name, self.absolute
+        else:
+            is_here = self.path.absolute() == self.absolute
+            name, data = (
+                self.absolute.resolve().name,
+                (self.path if is_here else self.absolute).parent,
+            )
+        spec = manifest.spec if manifest else spec_of_name(name)
+        return spec.build_command(data, "--force") if spec else "slidedb build SIZE --force"
 
     def litter(self) -> list[str]:
         """What macOS and Windows leave among the parts. Other programs may trip over it."""
-        harmless = [
-            name for name in self._names() if name[0] == "." and not name.endswith(".parquet")
-        ]
-        return [f"{STATES}/{n}" for n in self._names() if not _may_be_part(n) and n not in harmless]
+        seen = [name for name in self._names() if name[0] != "." or name.endswith(".parquet")]
+        return [f"{STATES}/{name}" for name in seen if not _may_be_part(name)]
+
+    def _fetch(self, url: Url, part: Part, start: int, stop: int) -> bytes:
+        if not (whole := _sent_whole.peek((url, part.sha256))):
+            if (sent := url.read(start, stop)) is None:
+                raise self.damage(part.file, "it is missing", None)
+            if len(sent) <= min(stop, part.bytes + 1) - start:
+                return sent
+            whole = sent
+            if hashlib.sha256(sent).hexdigest() == part.sha256:
+                _sent_whole.get((url, part.sha256), lambda: sent)
+        piece: bytes = whole[start:stop]
+        return piece
 
     def _files(self) -> list[str]:
         return [f"{STATES}/{name}" for name in self._names() if _may_be_part(name)]
 
     def _names(self) -> list[str]:
-        try:
-            return sorted(os.listdir(f"{self.absolute}/{STATES}"))  # noqa: PTH208
-        except OSError:
-            return []
+        if isinstance(self.absolute, Path):
+            with suppress(OSError):
+                return sorted(os.listdir(self.absolute / STATES))  # noqa: PTH208
+        return []
 
 
 def _may_be_part(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -21,6 +21,14 @@ Encoding = Literal["portable", "compact"]
 
 
 @dataclass(frozen=True)
+class Footer:
+    """The end of a part, which lists the checksums of the rest."""
+
+    bytes: int
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Part:
     """One Parquet file."""
 
@@ -30,6 +38,7 @@ class Part:
     first_key: str
     last_key: str
     sha256: str
+    footer: Footer | None = None  # older datasets have none
 
 
 @dataclass(frozen=True)
@@ -50,13 +59,17 @@ class Manifest:
 
     def fields(self) -> dict[str, Any]:
         """The JSON object, without its checksum."""
+        parts = [{"footer": None, **vars(part)} for part in self.parts]
+        # Apart from the parts, where readers that do not know them pass them over.
+        footers = [vars(footer) for part in parts if (footer := part.pop("footer"))]
         return {
             **identity(self.spec),
             "complete": self.complete,
             "encoding": self.encoding,
             "states": self.states,
             "layers": list(self.layers),
-            "parts": [asdict(part) for part in self.parts],
+            "parts": parts,
+            **({"footers": footers} if footers else {}),
         }
 
     def text(self) -> str:
@@ -75,6 +88,7 @@ class _Document(_Versioned):
     encoding: Encoding
     layers: Annotated[tuple[Annotated[int, msgspec.Meta(ge=1)], ...], msgspec.Meta(min_length=1)]
     parts: tuple[Part, ...]
+    footers: tuple[Footer, ...] = ()
 
 
 def identity(spec: Spec) -> dict[str, Any]:
@@ -140,7 +154,10 @@ def _manifest(document: _Document) -> Manifest:
                 f"where {part_file(number)} belongs"
             )
     spec = Spec(Puzzle(goal, document.metric), document.max_depth)
-    return Manifest(spec, document.encoding, document.layers, document.parts)
+    parts = document.parts
+    if len(document.footers) == len(parts):
+        parts = tuple(replace(p, footer=f) for p, f in zip(parts, document.footers, strict=True))
+    return Manifest(spec, document.encoding, document.layers, parts)
 
 
 def _contradictions(manifest: Manifest, document: dict[str, Any]) -> list[str]:

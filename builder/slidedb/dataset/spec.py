@@ -7,19 +7,25 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from slidedb.dataset.remote import Url
 from slidedb.errors import InputError
 from slidedb.puzzle.board import Size, board_of_key
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import GOAL_NAMES, goal_name, named_goal
 
 PathLike = str | os.PathLike[str]
+Location = Path | Url
 
 _NAME = re.compile(r"(\d{1,3})x(\d{1,3})(?:-([0-9a-z]+))??(-multi)?(?:-depth(\d{1,9}))?")
 
 
-def data_folder(data: PathLike | None = None) -> Path:
+def location(given: PathLike) -> Location:
+    return Url.of(os.fspath(given)) or Path(os.path.expanduser(given))  # noqa: PTH111
+
+
+def data_folder(data: PathLike | None = None) -> Location:
     """The folder given, else the one in `SLIDEDB_DATA`, else `./data`."""
-    return Path(os.path.expanduser(data or os.environ.get("SLIDEDB_DATA") or "data"))  # noqa: PTH111
+    return location(data or os.environ.get("SLIDEDB_DATA") or "data")
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,7 @@ class Spec:
         words.append(None if self.max_depth is None else f"depth{self.max_depth}")
         return "-".join(filter(None, words))
 
-    def build_command(self, data: Path, *flags: str) -> str:
+    def build_command(self, data: Location, *flags: str) -> str:
         """The shell line that builds this dataset in `data`."""
         words = ["slidedb", "build", str(self.puzzle.size)]
         if self._goal:
@@ -46,7 +52,10 @@ class Spec:
             words += ["--metric", self.puzzle.metric]
         if self.max_depth is not None:
             words += ["--max-depth", str(self.max_depth)]
-        if data.resolve() != data_folder().resolve():
+        usual = data_folder()
+        if isinstance(data, Url):  # a build is local, and is published afterwards
+            words += ["--data", "data"] * isinstance(usual, Url)
+        elif isinstance(usual, Url) or data.resolve() != usual.resolve():
             words += ["--data", str(data)]
         return shlex.join([*words, *flags])
 

@@ -24,6 +24,11 @@ class Memo:
         value: Value = self._get(key, load)
         return value
 
+    def peek(self, key: Hashable) -> Any:
+        """The value, or None if it is not kept."""
+        with self._guard:
+            return self._values.get(key)
+
     def discard(self, unwanted: Callable[[Any], bool]) -> None:
         """Drop the values whose keys are unwanted."""
         with self._guard:

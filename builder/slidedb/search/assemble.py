@@ -7,26 +7,56 @@ interleaved as the pattern says.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from math import factorial
 
 import numpy as np
 
-from slidedb.puzzle.arrays import Array, to_characters
+from slidedb.puzzle.arrays import Array
+from slidedb.puzzle.board import KEY_ALPHABET
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.parity import island, row_parity
 from slidedb.puzzle.ranking import draws, odd_draws, rank
 from slidedb.search.dense import Planes
 from slidedb.search.packing import Packing
-from slidedb.search.rows import GROUP_ROWS, PART_ROWS, Rows, mask_type
+from slidedb.search.rows import GROUP_ROWS, PART_ROWS, Rows
 
 _FREE_CELLS = 9
 
 
-@dataclass(frozen=True)
-class _Pattern:
-    boards: Array  # flat; each free cell holds the place of its tile among the free tiles
+@dataclass(frozen=True, eq=False)
+class BlockPattern:
+    """The reachable orders of a block's free cells."""
+
+    places: Array  # by row and free cell: the place of its tile among the free tiles
     ranks: Array  # from the block's first permutation
     bits: Array  # each state's place among the block's unpacked bits
+
+
+@dataclass(frozen=True)
+class Block:
+    prefix: bytes  # the characters that all its keys start with
+    alphabet: bytes  # the others, in order
+    pattern: BlockPattern
+    first_permutation: int
+    distances: Array  # uint8
+    optimal: Array  # masks over `Puzzle.moves`
+
+    def spell(self, places: Array) -> bytes:
+        """The characters that these places of the pattern stand for."""
+        return places.tobytes().translate(self.alphabet.ljust(256))
+
+    def key(self, row: int) -> bytes:
+        return self.prefix + self.spell(self.pattern.places[row])
+
+    def keys(self) -> Array:
+        rows, free = self.pattern.places.shape
+        keys = np.empty((rows, len(self.prefix) + free), np.uint8)
+        keys[:, : len(self.prefix)] = list(self.prefix)
+        keys[:, -free:] = np.frombuffer(self.spell(self.pattern.places), np.uint8).reshape(
+            rows, free
+        )
+        return keys.view(f"S{keys.shape[1]}")[:, 0]
 
 
 class DenseResult:
@@ -40,27 +70,36 @@ class DenseResult:
         self._free = min(puzzle.size.cells, _FREE_CELLS)
         self._block_rows = factorial(self._free) // 2
         self._prefixes = draws(puzzle.size.cells, puzzle.size.cells - self._free)
-        self._patterns: dict[tuple[bool, int], _Pattern] = {}
+        self._patterns: dict[tuple[bool, int], BlockPattern] = {}
+
+    def blocks(self, part: int) -> Iterator[Block]:
+        size, per_part = self._puzzle.size, PART_ROWS // self._block_rows
+        alphabet = KEY_ALPHABET[: size.cells].encode()
+        for block in range(part * per_part, min((part + 1) * per_part, len(self._prefixes))):
+            pattern, cells, words = self._locate(block)
+            prefix = bytes(alphabet[tile] for tile in self._prefixes[block])
+            yield Block(
+                prefix=prefix,
+                alphabet=alphabet.translate(None, prefix),
+                pattern=pattern,
+                first_permutation=block * 2 * self._block_rows,
+                distances=_unpack(self._planes.distance, cells, words).take(
+                    pattern.bits, mode="wrap"
+                ),
+                optimal=_unpack(self._planes.optimal, cells, words).take(pattern.bits, mode="wrap"),
+            )
 
     def groups(self, part: int) -> Iterator[Rows]:
-        size = self._puzzle.size
-        end = min(size.states, (part + 1) * PART_ROWS)
-        for start in range(part * PART_ROWS, end, GROUP_ROWS):
-            count = min(GROUP_ROWS, end - start)
-            shape = (count // self._block_rows, self._block_rows)
-            keys = np.empty(shape, f"S{size.cells}")
-            ranks, distances = np.empty(shape, np.int64), np.empty(shape, np.int16)
-            optimal = np.empty(shape, mask_type(self._puzzle))
-            for at in range(len(keys)):
-                block = start // self._block_rows + at
-                pattern, cells, words = self._locate(block)
-                self._spell(block, pattern, keys[at].view(np.uint8))
-                np.add(pattern.ranks, block * 2 * self._block_rows, out=ranks[at])
-                distances[at] = _unpack(self._planes.distance, cells, words).take(pattern.bits)
-                optimal[at] = _unpack(self._planes.optimal, cells, words).take(pattern.bits)
-            yield Rows(keys.ravel(), ranks.ravel(), distances.ravel(), optimal.ravel())
+        blocks = self.blocks(part)
+        while group := list(islice(blocks, max(1, GROUP_ROWS // self._block_rows))):
+            yield Rows(
+                np.concatenate([block.keys() for block in group]),
+                np.concatenate([block.pattern.ranks + block.first_permutation for block in group]),
+                np.concatenate([block.distances for block in group], dtype=np.int16),
+                np.concatenate([block.optimal for block in group]),
+            )
 
-    def _locate(self, block: int) -> tuple[_Pattern, slice, slice]:
+    def _locate(self, block: int) -> tuple[BlockPattern, slice, slice]:
         """The block's pattern, its blank cells, and its words within each of those cells."""
         size, prefix = self._puzzle.size, self._prefixes[block].tolist()
         tiles = [tile - 1 for tile in prefix if tile]
@@ -74,7 +113,7 @@ class DenseResult:
             cells = slice(prefix.index(0), prefix.index(0) + 1)
             parity ^= row_parity(size, cells.start)
         if (blank_is_free, parity) not in self._patterns:
-            self._patterns[blank_is_free, parity] = self._pattern(blank_is_free, parity)
+            self._patterns.setdefault((blank_is_free, parity), self._pattern(blank_is_free, parity))
         words = self._block_rows // (cells.stop - cells.start) // self._packing.tails
         return (
             self._patterns[blank_is_free, parity],
@@ -82,7 +121,7 @@ class DenseResult:
             slice(order * words, (order + 1) * words),
         )
 
-    def _pattern(self, blank_is_free: bool, parity: int) -> _Pattern:
+    def _pattern(self, blank_is_free: bool, parity: int) -> BlockPattern:
         size, free, packing = self._puzzle.size, self._free, self._packing
         columns, odd = draws(free, free).T, odd_draws(free, free)
         blanks = np.zeros(len(odd), np.uint8)
@@ -94,26 +133,12 @@ class DenseResult:
                 if (place + row_parity(size, size.cells - free + place)) % 2:
                     odd ^= here
         ranks = np.flatnonzero(odd == parity)
-        boards = np.zeros((len(ranks), size.cells), np.uint8)
-        boards[:, size.cells - free :] = columns.take(ranks, axis=1).T
+        places = np.ascontiguousarray(columns.take(ranks, axis=1).T)
         # Within one blank cell, key order is rank order.
         lanes = np.arange(len(ranks) // packing.tails * packing.bits).reshape(-1, packing.bits)
         bits = np.empty(len(ranks), np.intp)
         bits[np.argsort(blanks[ranks], kind="stable")] = lanes[:, : packing.tails].ravel()
-        return _Pattern(boards.ravel(), ranks, bits)
-
-    def _spell(self, block: int, pattern: _Pattern, characters: Array) -> None:
-        """Write the block's keys. Adding at each gap in its alphabet beats a lookup per byte."""
-        prefix, cells = self._prefixes[block], self._puzzle.size.cells
-        rest = np.array([tile for tile in range(cells) if tile not in prefix], np.uint8)
-        alphabet = to_characters(rest).tolist()
-        np.add(pattern.boards, alphabet[0], out=characters)
-        for place in range(1, len(alphabet)):
-            if gap := alphabet[place] - alphabet[place - 1] - 1:
-                beyond = (pattern.boards >= place).view(np.uint8)
-                characters += beyond if gap == 1 else np.multiply(beyond, gap, out=beyond)
-        for cell, character in enumerate(to_characters(prefix)):
-            characters[cell::cells] = character
+        return BlockPattern(places, ranks, bits)
 
 
 def _unpack(planes: list[Array], cells: slice, words: slice) -> Array:

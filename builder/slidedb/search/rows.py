@@ -1,6 +1,6 @@
 """What a search hands to the writer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -37,3 +37,16 @@ class SearchResult(Protocol):
 def mask_type(puzzle: Puzzle) -> np.dtype[np.generic]:
     """The narrowest unsigned type with a bit for each move."""
     return np.min_scalar_type((1 << len(puzzle.moves)) - 1)
+
+
+def distinct_masks(masks: Array, bits: int) -> tuple[Sequence[int], Array]:
+    """A list that holds every mask in use, and each row's place in it."""
+    if bits <= 4:
+        return range(1 << bits), masks
+    if bits <= 16:
+        masks = masks.astype(np.intp)
+        used = np.bincount(masks) > 0
+        places = (used.cumsum() - 1).astype(np.min_scalar_type(used.sum()))
+        return np.flatnonzero(used).tolist(), places.take(masks, mode="wrap")
+    values, places = np.unique(masks, return_inverse=True)
+    return values.tolist(), places

@@ -117,7 +117,7 @@ def info(
     else:
         for folder in slidedb.list_datasets(data):
             try:
-                opened.append(slidedb.open(folder.name, data=data))
+                opened.append(slidedb.open(Path(folder).name, data=data))
             except DatasetError as error:
                 options.note(f"error: {error}")
                 failed = True
@@ -151,7 +151,7 @@ def _write_info(found: "list[slidedb.Dataset]", destination: Destination, footer
     write_report(records, _INFO_COLUMNS, destination, map(describe, records))
 
 
-def _next_steps(db: "slidedb.Dataset", data: Path | None) -> str:
+def _next_steps(db: "slidedb.Dataset", data: str | None) -> str:
     # Under make, the command is in an environment that is not on the PATH.
     program = sys.argv[0] if sys.argv[0].startswith(".") else "slidedb"
     where = [] if db.path.name == "3x3" else ["--dataset", db.path.name]

@@ -53,7 +53,8 @@ def sample(
         split=split, goal=goal, metric=metric, convention=moves, dataset=dataset, data=data,
     )  # fmt: skip
     at = table.column_names.index("distance")  # as wide as in the other commands
-    write_table(table.set_column(at, "distance", table[at].cast("int64")), destination)
+    table = table.set_column(at, "distance", table[at].cast("int64"))
+    write_table(table.schema, table.to_batches(), destination)
 
 
 def shuffle(

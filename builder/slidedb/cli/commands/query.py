@@ -2,6 +2,8 @@
 
 import os
 import sys
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +13,7 @@ import slidedb
 from slidedb.cli import options
 from slidedb.cli.dataset_names import coverage, dataset_named
 from slidedb.cli.reports import write_report
+from slidedb.dataset.read.query_files import query_names, query_text
 from slidedb.errors import InputError
 from slidedb.records.write.destination import Destination
 
@@ -44,7 +47,7 @@ def query(
       slidedb query distance --set board=867254301
       slidedb query "SELECT avg(distance) FROM states"
     """
-    from slidedb.dataset.read.sql import query_names
+
     from slidedb.records.write.output import write_table
 
     destination, names = Destination(format, output, (what,) if what else ()), query_names()
@@ -55,14 +58,30 @@ def query(
     variables = options.assignments("--set", settings)
     sql = _sql_of(what, list(names))
     db = slidedb.open(dataset_named(dataset, goal, metric), data=data)
-    write_table(db.sql(sql, **variables), destination)
+    with closing(db.sql_batches(sql, **variables)) as batches:
+        first = next(batches)
+        write_table(first.schema, chain([first], batches), destination)
     if not db.complete and destination.is_text and what not in _BY_PARITY:
         options.note(coverage(len(db.layers) - 1))
 
 
-def _sql_of(what: str, names: list[str]) -> str:
-    from slidedb.dataset.read.sql import query_text
+def sql_files(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where to put them.", show_default=False)
+    ],
+    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    data: options.UnusedData = None,
+) -> None:
+    """Copy the SQL files, to run them in your own DuckDB.
 
+    \b
+    Example:
+      slidedb sql-files queries
+    """
+    Destination().write(f"{path}\n" for path in slidedb.sql_files(folder, force=force))
+
+
+def _sql_of(what: str, names: list[str]) -> str:
     if what in names:
         return query_text(what)
     if what == "-":

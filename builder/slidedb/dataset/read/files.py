@@ -4,7 +4,6 @@ What has been read is kept for the whole process, so a store is plain data: it p
 a dataset again costs little. pyarrow loads on first use, since a table in memory needs none of it.
 """
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -14,29 +13,42 @@ import numpy as np
 
 from slidedb.dataset.folder import Folder, Stamps
 from slidedb.dataset.manifest import part_metadata
+from slidedb.dataset.read.checked_part import CheckedPart, read_seal
 from slidedb.dataset.read.lookup import Span
+from slidedb.dataset.remote import Url
+from slidedb.dataset.spec import Location
 from slidedb.puzzle.arrays import Array
 from slidedb.runtime.memo import Memo
 from slidedb.search.rows import mask_type
 
 Loaded = TypeVar("Loaded")
 
-_read = Memo(1_000_000_000, lambda value: getattr(value, "nbytes", sys.getsizeof(value)))
+
+def _weight(value: Any) -> int:
+    """Roughly the bytes of an array or a seal, a parsed footer, or a list of row groups."""
+    if isinstance(value, list):
+        return 200 * len(value)
+    return int(getattr(value, "nbytes", 0) or 10 * getattr(value, "serialized_size", 0))
 
 
-def open_store(path: Path) -> "FileStore":
+_read = Memo(1_000_000_000, _weight)
+
+
+def open_store(path: Location) -> "FileStore":
     """The store of the dataset as its files are now."""
     folder = Folder(path)
+    if isinstance(path, Url):
+        return FileStore(folder, hash(path))
     return _open(path, folder.absolute, folder.stamps())
 
 
 @lru_cache(maxsize=64)
-def _open(path: Path, _absolute: Path, stamps: Stamps) -> "FileStore":
+def _open(path: Path, _absolute: Location, stamps: Stamps) -> "FileStore":
     return FileStore(Folder(path), hash(stamps))
 
 
 class FileStore:
-    """Reads each part when it is first needed."""
+    """Reads each column of a row group when it is first needed."""
 
     def __init__(self, folder: Folder, version: int) -> None:
         self.folder, self._version = folder, version
@@ -45,6 +57,10 @@ class FileStore:
             raise faults[0]
         self.puzzle, self.layers = manifest.spec.puzzle, manifest.layers
         self.parts: Sequence[Span] = [Span(part.rows, part.first_key) for part in manifest.parts]
+
+    def open(self, part: int) -> CheckedPart:
+        where = self.folder, self.manifest, self.manifest.parts[part]
+        return CheckedPart(*where, self._keep(part, "seal", lambda: read_seal(*where)))
 
     def forget(self) -> None:
         """Free the memory that lookups have used."""
@@ -55,7 +71,8 @@ class FileStore:
 
     def column(self, part: int, group: int, name: str) -> Array:
         def read() -> Array:
-            chunks = self._parquet(part).read_row_group(group, [name], use_threads=False)[0].chunks
+            reader = self._parquet(part, self._footer(part))
+            chunks = reader.read_row_group(group, [name], use_threads=False)[0].chunks
             return np.concatenate([self._to_numpy(chunk, name) for chunk in chunks])
 
         return self._keep(part, (group, name), read)
@@ -63,20 +80,27 @@ class FileStore:
     def _keep(self, part: int, what: object, load: Callable[[], Loaded]) -> Loaded:
         return _read.get((self._version, self.manifest.parts[part].sha256, what), load)
 
-    def _parquet(self, part: int) -> Any:
+    def _footer(self, part: int) -> Any:
+        return self._keep(part, "footer", lambda: self._parquet(part, None).metadata)
+
+    def _parquet(self, part: int, footer: Any) -> Any:
         """A reader for one thread."""
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        entry = self.manifest.parts[part]
-        contents = self._keep(part, "file", lambda: self.folder.read_part(entry, self.manifest))
         try:
-            return pq.ParquetFile(pa.BufferReader(contents), read_dictionary=["optimal_moves"])
+            return pq.ParquetFile(
+                self.open(part),
+                metadata=footer,
+                read_dictionary=["optimal_moves"],
+                pre_buffer=False,
+            )
         except pa.ArrowException:
-            raise self.folder.damage(entry.file, "it is not Parquet", self.manifest) from None
+            file = self.manifest.parts[part].file
+            raise self.folder.damage(file, "it is not Parquet", self.manifest) from None
 
     def _read_groups(self, part: int) -> list[Span]:
-        entry, footer = self.manifest.parts[part], self._parquet(part).metadata
+        entry, footer = self.manifest.parts[part], self._footer(part)
         ours = part_metadata(self.manifest.spec).items() <= (footer.metadata or {}).items()
         if not ours or footer.num_rows != entry.rows:
             raise self.folder.damage(entry.file, "it is of another dataset", self.manifest)

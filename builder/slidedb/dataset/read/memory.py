@@ -24,13 +24,13 @@ class MemoryStore:
     def __init__(self, puzzle: Puzzle) -> None:
         with Workers(1) as workers:
             result = DenseResult(puzzle, label_states(puzzle, workers, silent))
-        groups = list(result.groups(0))
+        blocks = list(result.blocks(0))
         self.puzzle, self.layers = puzzle, tuple(result.layers)
-        self.parts: Sequence[Span] = [Span(puzzle.size.states, groups[0].keys[0].decode())]
+        self.parts: Sequence[Span] = [Span(puzzle.size.states, blocks[0].key(0).decode())]
         self._columns = {
-            "rank": np.concatenate([np.asarray(rows.ranks) for rows in groups]),
-            "distance": np.concatenate([rows.distances for rows in groups]),
-            "optimal_moves": np.concatenate([rows.optimal for rows in groups]),
+            "rank": np.concatenate([b.pattern.ranks + b.first_permutation for b in blocks]),
+            "distance": np.concatenate([b.distances for b in blocks], dtype=np.int16),
+            "optimal_moves": np.concatenate([b.optimal for b in blocks]),
         }
 
     def groups(self, part: int) -> Sequence[Span]:

@@ -1,18 +1,23 @@
-"""Finds the files of `queries/` and runs SQL against a dataset."""
+"""Running SQL against a dataset."""
 
 import re
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
 from slidedb.dataset.folder import Folder
+from slidedb.dataset.read.checked_filesystem import ROOT, CheckedFileSystem
+from slidedb.dataset.read.files import FileStore
+from slidedb.dataset.read.query_files import file_text
 from slidedb.errors import (
     BeyondDepthError,
     DatasetError,
@@ -28,12 +33,7 @@ from slidedb.puzzle.board import Board
 from slidedb.runtime.machine import free_memory, thread_count
 from slidedb.wording import option
 
-if TYPE_CHECKING:
-    import duckdb
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-# A wheel carries the files inside the package. An editable install uses the repository's.
-_QUERIES = _PACKAGE / "queries" if (_PACKAGE / "queries").is_dir() else _PACKAGE / "../../queries"
+_BATCH_ROWS = 1 << 17
 
 # Replacement scans would take this module's Python variables for tables.
 _SETTINGS = """
@@ -58,108 +58,93 @@ _INEXACT_TYPE = re.compile(
 _VARIABLE_READ = re.compile(r"getvariable\s*\(\s*'([a-z]\w*)'", re.IGNORECASE | re.ASCII)
 
 
-def query_names() -> dict[str, str]:
-    """The question that each query file answers, by name."""
-    return {
-        path.stem: _read(path.stem).partition("\n")[0].removeprefix("-- ")
-        for path in sorted(_QUERIES.iterdir())
-        if path.suffix == ".sql" and path.stem != "setup"
-    }
-
-
-def query_text(name: str) -> str:
-    """The SQL of the query with this name."""
-    names = query_names()
-    if not isinstance(name, str) or name not in names:
-        raise InputError(f"no query is named {name!r}. The queries are {', '.join(names)}")
-    return _read(name)
-
-
 def run_sql(
-    folder: Path,
-    sql: str,
-    variables: Mapping[str, object],
-    check_files: Callable[[], None] = lambda: None,
-) -> pa.Table:
-    """Run `setup.sql` and then `sql` on the dataset in `folder`, and return the last result.
+    store: FileStore, sql: str, variables: Mapping[str, object]
+) -> Iterator[pa.RecordBatch]:
+    """Run `setup.sql` and then `sql`, and stream the last result, in one batch or more.
 
-    The SQL reads each of `variables` with `getvariable('name')`. Every call has a connection of
-    its own, so several threads may call at once. `check_files` runs during the setup, and `sql`
-    starts only once it has returned.
+    An Arrow table among the `variables` is a table of that name, and the SQL reads the others with
+    `getvariable('name')`. Every call has its own connection, so several threads may call at once.
     """
-    import duckdb
-
     if not isinstance(sql, str):
         raise InputError(f"SQL is text, not {type(sql).__name__}")
-    _check_names(variables, sql)
-    limits: dict[str, Any] = {
-        "threads": thread_count(),
-        "memory_limit": f"{max(free_memory() * 3 // 4, 1 << 26)}B",
-    }
-    with (
-        TemporaryDirectory(prefix="slidedb-") as spill_folder,
-        duckdb.connect(config={"temp_directory": spill_folder, **limits}) as db,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        with suppress(duckdb.Error):  # in a notebook without ipywidgets, which has no bar anyway
-            db.execute("SET enable_progress_bar = false")
-        assignments = "".join(
-            f'SET VARIABLE "{name}" = {_literal(value)};\n'
-            for name, value in {**variables, "dataset": _in_utf_8(folder, spill_folder)}.items()
-        )
+    tables = {name: value for name, value in variables.items() if isinstance(value, pa.Table)}
+    values = {name: value for name, value in variables.items() if name not in tables}
+    _check_names(values, tables, sql)
+    values |= {"dataset": str(store.folder.absolute), "_files": ROOT}
+    assignments = "".join(f'SET VARIABLE "{name}" = {_literal(v)};\n' for name, v in values.items())
+    files = CheckedFileSystem(store)
+    with _connection() as db, ThreadPoolExecutor(1) as pool:
+        db.register_filesystem(files)
+        for name, table in tables.items():
+            db.register(name, table)
+        batches = _execute(db, _SETTINGS + assignments + file_text("setup"), sql)
         # DuckDB does not always notice Ctrl-C, so it works on another thread while this one waits.
-        step: Future[Any] = pool.submit(db.execute, _SETTINGS + assignments + _read("setup"))
+        step = pool.submit(next, batches, None)
         try:
-            check_files()
-            step.result()
-            step = pool.submit(_execute, db, sql)
-            return step.result()
-        except duckdb.Error as error:
-            raise _translate(error, folder) from None
+            while (batch := step.result()) is not None:
+                step = pool.submit(next, batches, None)
+                yield batch
+        except (duckdb.Error, OSError, pa.ArrowException) as error:
+            raise files.failure or _translate(error, store.folder) from None
         finally:
             while not step.done():
                 db.interrupt()
                 wait([step], timeout=0.01)
+            batches.close()
 
 
-def _in_utf_8(folder: Path, spare_folder: str) -> Path:
-    """The folder by a path that DuckDB can hold."""
-    if str(folder := folder.absolute()).isprintable():
-        return folder
-    (link := Path(spare_folder, "dataset")).symlink_to(folder)
-    return link
+@contextmanager
+def _connection() -> Iterator[duckdb.DuckDBPyConnection]:
+    memory = max(free_memory() * 3 // 4, 1 << 26)
+    limits: dict[str, Any] = {"threads": thread_count(), "memory_limit": f"{memory}B"}
+    with (
+        TemporaryDirectory(prefix="slidedb-") as spill_folder,
+        duckdb.connect(config={"temp_directory": spill_folder, **limits}) as db,
+    ):
+        with suppress(duckdb.Error):  # in a notebook without ipywidgets, which has no bar anyway
+            db.execute("SET enable_progress_bar = false")
+        yield db
 
 
-def _read(name: str) -> str:
-    return (_QUERIES / f"{name}.sql").read_text(encoding="utf-8")
-
-
-def _execute(db: "duckdb.DuckDBPyConnection", sql: str) -> pa.Table:
+def _execute(
+    db: duckdb.DuckDBPyConnection, setup: str, sql: str
+) -> Generator[pa.RecordBatch, None, None]:
+    db.execute(setup)
     statements = db.extract_statements(sql)
     if not statements:
         raise InputError("the SQL holds no statement")
-    for statement in statements:  # DuckDB 2 runs no statement while a result is unread
-        result = db.sql(statement)
-        table = pa.table({}) if result is None else _exact(result)
-    return pa.table({}) if _is_status(table.column_names, statement.type.name) else table
+    for statement in statements[:-1]:
+        if (earlier := db.sql(statement)) is not None:
+            earlier.to_arrow_table()  # DuckDB 2 runs no statement while a result is unread
+    result = db.sql(statements[-1])
+    if result is None or _is_status(result.columns, statements[-1].type.name):
+        if result is not None:
+            result.fetchall()
+        yield pa.record_batch({})
+    else:
+        yield from _exact(result)
 
 
-def _exact(result: "duckdb.DuckDBPyRelation") -> pa.Table:
+def _exact(result: duckdb.DuckDBPyRelation) -> Iterator[pa.RecordBatch]:
     """The types that Arrow would get wrong travel as text. A 128-bit number becomes one again."""
-    kinds = list(map(str, result.types))
+    names, kinds = result.columns, list(map(str, result.types))
     safe = [_INEXACT_TYPE.sub(lambda found: found[1] or "VARCHAR", kind) for kind in kinds]
-    if safe == kinds:
-        return result.to_arrow_table()
-    casts = (
-        f"#{at}" if old == new else f"#{at}::{new}"
-        for at, (old, new) in enumerate(zip(kinds, safe, strict=True), 1)
+    if safe != kinds:
+        pairs = enumerate(zip(kinds, safe, strict=True), 1)
+        result = result.project(
+            ", ".join(f"#{at}" + f"::{new}" * (new != old) for at, (old, new) in pairs)
+        )
+    # The name changed in DuckDB 1.5.
+    method = "to_arrow_reader" if hasattr(type(result), "to_arrow_reader") else "record_batch"
+    reader = getattr(result, method)(_BATCH_ROWS)
+    nothing = pa.RecordBatch.from_arrays(
+        [pa.nulls(0, field.type) for field in reader.schema], schema=reader.schema
     )
-    texts = result.project(", ".join(casts)).to_arrow_table()
-    columns = [
-        column.cast(pa.decimal256(39)) if kind == "UHUGEINT" else column
-        for column, kind in zip(texts.columns, kinds, strict=True)
-    ]
-    return pa.Table.from_arrays(columns, result.columns)
+    for batch in chain([next(reader, nothing)], reader):
+        columns = zip(batch.columns, kinds, strict=True)
+        exact = [c.cast(pa.decimal256(39)) if kind == "UHUGEINT" else c for c, kind in columns]
+        yield pa.RecordBatch.from_arrays(exact, names)
 
 
 def _is_status(columns: list[str], statement_type: str) -> bool:
@@ -167,7 +152,9 @@ def _is_status(columns: list[str], statement_type: str) -> bool:
     return statement_type != "SELECT" and columns in (["Success"], ["Count"])
 
 
-def _check_names(variables: Mapping[str, object], sql: str) -> None:
+def _check_names(variables: Mapping[str, object], tables: Mapping[str, object], sql: str) -> None:
+    if "states" in map(str.lower, tables):
+        raise InputError("states is the dataset's own table: give yours another name")
     known = sorted({name.lower() for name in _VARIABLE_READ.findall(sql)} - {"dataset"})
     for name in variables:
         if name.lower() == "dataset":
@@ -194,10 +181,12 @@ def _literal(value: object) -> str:
     if isinstance(value, str | Path | Board):
         # Hex digits cannot end the quotes, whatever the text holds.
         return f"decode(unhex('{str(value).encode(errors='replace').hex()}'))"
-    raise InputError(f"a variable holds text, a number or a list, not {type(value).__name__}")
+    raise InputError(
+        f"a variable holds text, a number, a list or a table, not {type(value).__name__}"
+    )
 
 
-def _translate(error: Exception, folder: Path) -> SlideDBError:
+def _translate(error: Exception, folder: Folder) -> SlideDBError:
     """The error to raise in place of DuckDB's, without its echo of the statement."""
     message = re.split(r"\n+LINE \d+:", str(error))[0].strip()
     if memory := re.search(r"Out of Memory Error: (.*)", message):
@@ -205,7 +194,7 @@ def _translate(error: Exception, folder: Path) -> SlideDBError:
     if labelled := re.search(r"Invalid Input Error: ([\w ]+): (.*)", message, re.DOTALL):
         label, cause = labelled.groups()
         if label == "Damaged dataset":
-            return Folder(folder).damage("", cause, None)
+            return folder.damage("", cause, None)
         if label in _ERROR_TYPES:
             return _ERROR_TYPES[label](cause)
     return QueryError(message)

@@ -4,13 +4,14 @@ Boards are the columns of a `(cells, n)` array of key characters, which sort as 
 """
 
 from collections.abc import Iterator
-from math import factorial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+MAX_RANK_CELLS = 20
 
 _ALPHABET = b"0123456789abcdefghijklmnopqrstuvwxyz"
 _BLANK = _ALPHABET[0]
@@ -33,19 +34,20 @@ class Rules:
         return valid
 
     def ranks(self, boards: Array) -> Array:
-        total = np.zeros(boards.shape[1], np.int64)
-        for cell, smaller in enumerate(_smaller_later(boards)):
-            total += smaller * np.int64(factorial(self.cells - 1 - cell))
-        return total
+        return self.ranks_and_parities(boards)[0]
 
-    def parities(self, boards: Array) -> Array:
+    def ranks_and_parities(self, boards: Array) -> tuple[Array, Array]:
         """A move is one swap and one step of the blank, so the sum of the two keeps its parity."""
-        total = np.zeros(boards.shape[1], np.uint8)
-        for cell, smaller in enumerate(_smaller_later(boards)):
-            total += smaller
+        ranks: Array = np.zeros(boards.shape[1], np.int32 if self.cells <= 12 else np.int64)
+        parities = np.zeros(boards.shape[1], np.uint8)
+        for cell in range(self.cells):
+            smaller_later = (boards[cell + 1 :] < boards[cell]).view(np.uint8).sum(0, np.uint8)
+            ranks *= self.cells - cell
+            ranks += smaller_later
+            parities += smaller_later
             if (cell // self.cols + cell % self.cols) % 2:
-                total += boards[cell] == _BLANK
-        return total & 1
+                parities += boards[cell] == _BLANK
+        return ranks, parities & 1
 
     def by_blank(self, boards: Array) -> Iterator[tuple[int, Array]]:
         """Each blank cell that occurs, with the positions of its boards."""
@@ -82,6 +84,6 @@ def boards_of(keys: Array) -> Array:
     return np.ascontiguousarray(keys.view(np.uint8).reshape(len(keys), -1).T)
 
 
-def _smaller_later(boards: Array) -> Iterator[Array]:
-    for cell in range(len(boards)):
-        yield (boards[cell + 1 :] < boards[cell]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+def tiles_of(boards: Array) -> Array:
+    tiles: Array = boards - np.uint8(_BLANK) - (boards > ord("9")).view(np.uint8) * np.uint8(39)
+    return tiles

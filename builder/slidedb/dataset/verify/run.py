@@ -12,17 +12,17 @@ _MOST_FAULTS = 20
 
 def verify_folder(folder: Folder, prove: Callable[[Manifest], list[Fault]] | None) -> Verification:
     """Damage is reported, not raised. Without `prove`, only the checksums are checked."""
-    path, quick = folder.path, prove is None
+    path, quick = folder.shown(), prove is None
     with folder.unchanged():
         try:
             manifest, contradictions = folder.inspect_manifest()
         except DamagedDatasetError as error:
             fault = Fault(error.file, error.fault)
             return Verification(path, quick, None, None, (fault,), error.rebuild)
-        faults = [Fault(path / MANIFEST, message) for message in contradictions]
+        faults = [Fault(folder.shown(MANIFEST), message) for message in contradictions]
         faults += [Fault(error.file, error.fault) for error in folder.file_faults(manifest)]
-        faults += [Fault(path / file, LITTER) for file in folder.litter()]
-        if prove and all((path / part.file).is_file() for part in manifest.parts):
+        faults += [Fault(folder.shown(file), LITTER) for file in folder.litter()]
+        if prove and not any(fault.message == "it is missing" for fault in faults):
             faults += sorted(dict.fromkeys(prove(manifest)), key=lambda fault: fault.file)
     limit = None if manifest.complete else manifest.spec.max_depth
     rebuild = folder.rebuild_command(None if contradictions else manifest)

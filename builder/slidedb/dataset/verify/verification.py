@@ -1,7 +1,7 @@
 """What a verification finds."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 LITTER = "it is no part of the dataset, and may confuse other programs: delete it"
 
@@ -10,7 +10,7 @@ LITTER = "it is no part of the dataset, and may confuse other programs: delete i
 class Fault:
     """Something wrong in `file`. `board` is the key of the state at fault, where there is one."""
 
-    file: Path
+    file: Any  # a `Path`, or a URL as text
     message: str
     board: str | None = None
 
@@ -23,7 +23,7 @@ class Fault:
 class Verification:
     """The outcome of `slidedb.verify`. It is true exactly when there are no faults."""
 
-    path: Path
+    path: Any
     quick: bool
     states: int | None  # None if the manifest cannot be read
     depth_limit: int | None  # None unless the dataset covers only part of the puzzle

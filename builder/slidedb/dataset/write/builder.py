@@ -1,8 +1,6 @@
 """Building a dataset: search, write the parts on threads, publish."""
 
 import errno
-import os
-from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from slidedb.dataset.folder import Folder
-from slidedb.dataset.manifest import Encoding, Manifest, Part, identity, part_file
+from slidedb.dataset.manifest import Encoding, Manifest, Part, identity
 from slidedb.dataset.spec import Spec
-from slidedb.dataset.write.parts import to_table, write_tables
+from slidedb.dataset.write.part_writer import PartWriter
 from slidedb.dataset.write.staging import Staging, own_files
 from slidedb.errors import DatasetError, NoRoomError
 from slidedb.runtime.machine import free_disk, require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
 from slidedb.search.plan import check_size, label_states
-from slidedb.search.rows import SearchResult
 from slidedb.version import VERSION
 from slidedb.wording import option
 
@@ -63,38 +60,6 @@ def build_dataset(spec: Spec, data: Path, options: BuildOptions, progress: Progr
         raise NoRoomError(f"ran out of memory while building {spec.name}") from None
 
 
-def write_part(
-    result: SearchResult,
-    number: int,
-    folder: Path,
-    spec: Spec,
-    encoding: Encoding,
-    on_rows: Callable[[int], None],
-) -> Part:
-    """Write one key range. It depends on no other part, so any scheduler can run it."""
-    path = folder / part_file(number)
-    counts: list[int] = []
-    keys: list[str] = []
-
-    def tables() -> Iterator[pa.Table]:
-        for rows in result.groups(number):
-            yield to_table(rows, spec.puzzle)
-            counts.append(len(rows.keys))
-            keys.extend((rows.keys[0].decode(), rows.keys[-1].decode()))
-            on_rows(counts[-1])
-
-    try:
-        with path.open("wb") as file:
-            write_tables(file, tables(), spec, encoding)
-            file.flush()
-            os.fsync(file.fileno())
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
-    size, digest = path.stat().st_size, Folder(folder).digest(part_file(number))
-    return Part(part_file(number), sum(counts), size, keys[0], keys[-1], digest)
-
-
 def _is_built(folder: Path, spec: Spec, options: BuildOptions) -> bool:
     """Whether there is nothing to do. Raises if what is there can be neither kept nor replaced."""
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
@@ -133,7 +98,7 @@ def _build(spec: Spec, staging: Staging, options: BuildOptions, progress: Progre
 
     with Workers(options.threads) as workers:
         result = label_states(spec.puzzle, spec.max_depth, workers, progress, check_disk)
-        written, counting = 0, Lock()
+        writer, written, counting = PartWriter(staging.new, spec, encoding), 0, Lock()
 
         def on_rows(rows: int) -> None:
             nonlocal written
@@ -147,7 +112,7 @@ def _build(spec: Spec, staging: Staging, options: BuildOptions, progress: Progre
             if part := staging.finished_part(number):
                 on_rows(part.rows)
                 return part
-            part = write_part(result, number, staging.new, spec, encoding, on_rows)
+            part = writer.write(result, number, on_rows)
             staging.record(number, part)
             return part
 
@@ -158,5 +123,5 @@ def _build(spec: Spec, staging: Staging, options: BuildOptions, progress: Progre
 def _bytes_per_row(spec: Spec, encoding: Encoding) -> float:
     """A little above the measured sizes. Depth-limited keys lie far apart, and compress less."""
     if spec.max_depth is None:
-        return 13 if encoding == "portable" else 2.5
+        return 13 if encoding == "portable" else 1.8
     return spec.puzzle.size.cells / 4 + (14 if encoding == "portable" else 6)

@@ -1,7 +1,7 @@
-"""Rows to Parquet."""
+"""Rows to Parquet through pyarrow, for portable and depth-limited datasets."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +9,12 @@ import pyarrow.parquet as pq
 
 from slidedb.dataset.manifest import Encoding, part_metadata
 from slidedb.dataset.schema import MOVE_COLUMNS, SCHEMA
+from slidedb.dataset.seals import SealingFile
 from slidedb.dataset.spec import Spec
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.definition import Puzzle
 from slidedb.runtime.columns import from_numpy, from_texts
-from slidedb.search.rows import Rows
+from slidedb.search.rows import Rows, distinct_masks
 
 _SHARED_OPTIONS = {
     "data_page_version": "1.0",
@@ -32,20 +33,20 @@ _OPTIONS: dict[Encoding, dict[str, Any]] = {
 
 
 def write_tables(
-    file: BinaryIO, tables: Iterable[pa.Table], spec: Spec, encoding: Encoding
+    file: SealingFile, tables: Iterable[pa.Table], spec: Spec, encoding: Encoding
 ) -> None:
     """Write each table of `to_table` as one row group."""
     moves = pa.dictionary(pa.int32(), pa.string())
     schema = pa.schema([f.with_type(moves) if f.name in MOVE_COLUMNS else f for f in SCHEMA])
     with pq.ParquetWriter(file, schema, **_SHARED_OPTIONS, **_OPTIONS[encoding]) as writer:
-        writer.add_key_value_metadata(part_metadata(spec))
         for table in tables:
             writer.write_table(pa.table(table.columns, schema=schema), row_group_size=len(table))
+        writer.add_key_value_metadata(part_metadata(spec) | file.seal())
 
 
 def to_table(rows: Rows, puzzle: Puzzle) -> pa.Table:
     """The five columns, with the moves as dictionaries."""
-    masks, choices = _distinct(rows.optimal, len(puzzle.moves))
+    masks, choices = distinct_masks(rows.optimal, len(puzzle.moves))
     move_lists = [puzzle.moves_in(mask) for mask in masks]
     firsts = np.array([puzzle.moves.index(m[0]) if m else 0 for m in move_lists], np.int32)
     has_parent = rows.distances > 0 if rows.distances.min() == 0 else None
@@ -59,17 +60,6 @@ def to_table(rows: Rows, puzzle: Puzzle) -> pa.Table:
     return pa.table(columns, names=SCHEMA.names)
 
 
-def _distinct(masks: Array, bits: int) -> tuple[Sequence[int], Array]:
-    """A list that holds every mask in use, and each row's place in it."""
-    if bits <= 4:
-        return range(1 << bits), masks.astype(np.int32)
-    if bits <= 16:
-        used = np.bincount(masks) > 0
-        return np.flatnonzero(used).tolist(), (used.cumsum(dtype=np.int32) - 1).take(masks)
-    values, places = np.unique(masks, return_inverse=True)
-    return values.tolist(), places.astype(np.int32)
-
-
 def _dictionary(choices: Array, texts: Sequence[str], present: Array | None) -> pa.Array:
-    indices = from_numpy(choices, present)
+    indices = from_numpy(choices.astype(np.int32), present)
     return pa.DictionaryArray.from_arrays(indices, from_texts(texts), safe=False)

@@ -13,9 +13,10 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
 from itertools import count
 from pathlib import Path
+
+import msgspec
 
 from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file
@@ -104,14 +105,14 @@ class Staging:
 
     def finished_part(self, number: int) -> Part | None:
         """The part, if an earlier run finished it and it is still intact."""
-        with suppress(OSError, ValueError, TypeError, DatasetError):
-            part = Part(**json.loads((self._notes / f"{number}.json").read_bytes()))
-            if Folder(self.new).digest(part_file(number)) == part.sha256:
+        with suppress(OSError, msgspec.DecodeError, DatasetError):
+            part = msgspec.json.decode((self._notes / f"{number}.json").read_bytes(), type=Part)
+            if part.file == part_file(number) and Folder(self.new).digest(part) == part.sha256:
                 return part
         return None
 
     def record(self, number: int, part: Part) -> None:
-        (self._notes / f"{number}.json").write_text(json.dumps(asdict(part)))
+        (self._notes / f"{number}.json").write_bytes(msgspec.json.encode(part))
 
     def publish(self, manifest: Manifest) -> None:
         """Put the new dataset in place of any old one."""

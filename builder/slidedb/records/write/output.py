@@ -26,11 +26,12 @@ Describe = Callable[[Columns], Iterable[str]]
 """The words for each record of a batch, in place of a table."""
 
 
-def write_table(data: pa.Table | pa.RecordBatchReader, destination: Destination) -> None:
+def write_table(
+    fields: pa.Schema, given: Iterable[pa.RecordBatch], destination: Destination
+) -> None:
     """Write a table just as it is. A repeated column name gets a number."""
-    names = unique_names(data.schema.names)
-    schema = pa.schema(map(pa.Field.with_name, data.schema, names))
-    given = data.to_batches() if isinstance(data, pa.Table) else data
+    names = unique_names(fields.names)
+    schema = pa.schema(map(pa.Field.with_name, fields, names))
     batches = (pa.RecordBatch.from_arrays(batch.columns, schema=schema) for batch in given)
     if destination.resolved_format == "parquet":
         with destination.open_binary() as file:

@@ -1,0 +1,78 @@
+"""A static web server on loopback, which can be told to misbehave."""
+
+import re
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        server, name = self.server, unquote(self.path.partition("?")[0])
+        path, mood = Path(server.root, name.lstrip("/")), server.mood
+        is_part = name.endswith(".parquet")
+        status, body = 200 if path.is_file() else 404, b""
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if status == 200:
+            with path.open("rb") as file:
+                if wanted and mood != "no ranges":
+                    status, start = 206, file.seek(int(wanted[1]))
+                body = file.read(int(wanted[2]) + 1 - start if status == 206 else -1)
+        if mood == "slow":
+            time.sleep(3)
+        elif isinstance(mood, int) and is_part:
+            status, body = mood, b""
+        elif mood == "flips" and is_part:
+            body = body[:-20] + bytes([body[-20] ^ 1]) + body[-19:]
+        server.sent += len(body)
+        server.requests.append((self.path, self.headers.get("Authorization")))
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def serving(root, mood=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.root, server.mood, server.sent, server.requests = root, mood, 0, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # a client that gave up
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def s3_bucket(folder):
+    """A mock S3 with the folder in s3://bucket. Yields the environment for its clients."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+    try:
+        client = boto3.client("s3", "us-east-1", endpoint_url=endpoint, **keys)
+        client.create_bucket(Bucket="bucket")
+        for path in filter(Path.is_file, folder.rglob("*")):
+            key = str(path.relative_to(folder.parent))
+            client.put_object(Bucket="bucket", Key=key, Body=path.read_bytes())
+        yield {name.upper(): value for name, value in keys.items()} | {
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+    finally:
+        server.stop()
