@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from statistics import mean
 
 from measure import HERE, PROGRAM, WORK, Measure, once, repeated
 
@@ -173,12 +174,33 @@ def solving(report: Report) -> None:
     print("\n" + once([sys.executable, HERE / "solver_nodes.py"]).output, end="")
 
 
+def labelling(report: Report) -> None:
+    slidedb("build 3x4")
+    slidedb("sample 4x4 --search -n 3 --data none")  # builds the pattern databases
+    deep = "--distance 1-50 --per-distance -n 100 --with optimal_moves --seed 1"
+    report.command(f"sample 4x4 --search {deep} --output deep.parquet")
+    report.command("sample 3x4 -n 100000 --with cells,optimal_moves --seed 1 --output wide.parquet")
+    slidedb("shuffle -n 1000000 --seed 1 --output printed.txt")
+    with (WORK / "printed.txt").open() as boards, (WORK / "predicted.csv").open("w") as file:
+        file.write("board,predicted_distance,predicted_move\n")
+        for number, line in enumerate(line for line in boards if line[0] != "#"):
+            file.write(f"{line[::2]},{15 + number % 1400 / 100:.2f},{'UDLR'[number % 4]}\n")
+    report.command("evaluate --file predicted.csv --output scored.csv")
+    for side, n in ((5, 20), (10, 10), (20, 1)):
+        slidedb(f"shuffle {side} -n {n} --seed 1 --output large.txt")
+        got = repeated([PROGRAM, "solve", "--fast", "--file", "large.txt", "--format", "csv"])
+        lengths = [int(row["length"]) for row in csv.DictReader(got.output.splitlines())]
+        job = f"`solve --fast`, {n} uniform {side}x{side}: mean {mean(lengths):,.0f} moves"
+        report.row(job, got)
+
+
 SECTIONS = {
     "counting": counting,
     "building": building,
     "querying": querying,
     "answering": answering,
     "solving": solving,
+    "labelling": labelling,
     "2x7": lambda report: count(report, "2x7", "single"),
 }
 

@@ -2,9 +2,9 @@ from .analysis.audit.fairness import Evidence as Evidence
 from .analysis.audit.findings import Audit as Audit
 from .analysis.grades import Accuracy as Accuracy
 from .analysis.grades import Grade as Grade
-from .analysis.heuristic.admissibility import Counterexample as Counterexample
-from .analysis.heuristic.admissibility import Drop as Drop
-from .analysis.heuristic.admissibility import HeuristicReport as HeuristicReport
+from .analysis.heuristic.report import Counterexample as Counterexample
+from .analysis.heuristic.report import Drop as Drop
+from .analysis.heuristic.report import HeuristicReport as HeuristicReport
 from .answers.results import Check as Check
 from .answers.results import Solution as Solution
 from .api.auditing import audit as audit
@@ -13,10 +13,14 @@ from .api.counting import count as count
 from .api.dealing import shuffle as shuffle
 from .api.dealing import shuffles as shuffles
 from .api.heuristic_tests import heuristic as heuristic
+from .api.move_lists import apply as apply
+from .api.move_lists import apply_table as apply_table
 from .api.open_dataset import Dataset as Dataset
 from .api.open_dataset import list_datasets as list_datasets
 from .api.open_dataset import open as open
 from .api.plotting import plot as plot
+from .api.predictions import evaluate as evaluate
+from .api.predictions import scores as scores
 from .api.samples import sample as sample
 from .api.single_boards import accuracy as accuracy
 from .api.single_boards import check as check

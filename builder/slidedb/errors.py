@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from slidedb.wording import build_advice
+from slidedb.wording import build_advice, option
 
 
 class SlideDBError(Exception):
@@ -86,4 +86,5 @@ class SolveTimeoutError(SlideDBError):
         self.lower_bound = lower_bound
 
     def __str__(self) -> str:
-        return f"out of time: the distance is at least {self.lower_bound}"
+        advice = f"To solve with {option('fast', True)} gives a path, which may be longer"
+        return f"out of time: the distance is at least {self.lower_bound}. {advice}"

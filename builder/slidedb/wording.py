@@ -8,6 +8,8 @@ _FLAGS = {
     "all_paths": "--all",
     "n": "-n",
     "form": "--as",
+    "extras": "--with",
+    "boards": "--file",
     "columns": "--column",
 }
 _in_shell = False

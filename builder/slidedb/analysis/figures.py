@@ -13,7 +13,7 @@ from matplotlib.patches import FancyBboxPatch, Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from slidedb.analysis.audit.fairness import Comparison
-from slidedb.analysis.heuristic.admissibility import HeuristicReport
+from slidedb.analysis.heuristic.report import HeuristicReport
 from slidedb.analysis.walks import reach
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.puzzle.board import Board

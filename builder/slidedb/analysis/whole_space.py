@@ -34,7 +34,7 @@ def complete_table(catalog: Catalog, puzzle: Puzzle, purpose: str) -> DistanceTa
 
 def slices(table: DistanceTable) -> Iterator[tuple[Array, Array]]:
     """The boards and distances of all states, a few at a time."""
-    for batch in table.scan():
+    for batch in table.scan(lambda states: states):
         for start in range(0, len(batch.ranks), _SLICE):
             rows = slice(start, start + _SLICE)
             yield batch.boards(rows), batch.distances[rows]

@@ -1,7 +1,7 @@
 """The batch that goes in, and the batch that comes out."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -11,8 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from slidedb.errors import InputError, SlideDBError
-from slidedb.notation.board_columns import Column, read_column, stored_column, value_at
-from slidedb.notation.settings import Settings
+from slidedb.notation.board_columns import (
+    Column,
+    cells_column,
+    read_column,
+    stored_column,
+    value_at,
+)
+from slidedb.notation.settings import Settings, choose
 from slidedb.notation.values import to_text
 from slidedb.puzzle.arrays import Array, islands, stack
 from slidedb.puzzle.board import Board, Size, stored_form
@@ -41,6 +47,10 @@ BOARD_FIELDS = [
 ]
 MOVE_FIELDS = [pa.field("metric", pa.string()), pa.field("convention", pa.string())]
 ERROR_FIELD = pa.field("error", pa.string())
+EXTRAS = {
+    "cells": pa.field("cells", pa.list_(pa.int16())),
+    "optimal_moves": pa.field("optimal_moves", pa.string()),
+}
 
 
 @dataclass(frozen=True)
@@ -181,13 +191,25 @@ def read_questions(
     return QuestionBatch(written, [_group(found[key], *key[2:]) for key in found], errors)
 
 
-def board_records(boards: Iterator[Board], goal: Board) -> Iterator[pa.RecordBatch]:
+def parse_extras(
+    extras: str | Iterable[str] | None, choices: Iterable[str] = EXTRAS
+) -> tuple[str, ...]:
+    """The names of more columns, from `cells,optimal_moves` or a list, in their fixed order."""
+    names = extras.replace("-", "_").split(",") if isinstance(extras, str) else extras or ()
+    chosen = {choose(name, tuple(choices), "extra column") for name in names}
+    return tuple(name for name in EXTRAS if name in chosen)
+
+
+def board_records(
+    boards: Iterator[Board], goal: Board, extras: tuple[str, ...]
+) -> Iterator[pa.RecordBatch]:
     """Just the boards with their size and goal, in one batch or more."""
     while True:
         some = stack(list(islice(boards, rows_per_batch(1, 8 * goal.size.cells))), goal.size)
         rows = np.arange(len(some))
         questions = Questions(rows, some, [goal], 0 * rows, "single", "blank")
-        yield questions.answers(pa.schema(BOARD_FIELDS)).records
+        schema = pa.schema([*BOARD_FIELDS, *map(EXTRAS.get, extras)])
+        yield questions.answers(schema, cells=cells_column(some) if extras else None).records
         if not len(some):
             return
 

@@ -39,7 +39,10 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Solution:
-    """`moves` lead from `board` to `goal`, and no fewer do. They are written in `convention`."""
+    """`moves` lead from `board` to `goal`, and if it is `optimal` no fewer do.
+
+    They are written in `convention`.
+    """
 
     board: Board
     goal: Board
@@ -50,11 +53,20 @@ class Solution:
     """With `all_paths`: the number of shortest paths."""
     paths: tuple[tuple[str, ...], ...] | None = field(repr=False)
     """With `all_paths`: the shortest paths, or the first 10,000 of them."""
+    lower_bound: int = field(default=0, repr=False, compare=False)
+    """No path is shorter."""
+    optimal: bool = field(default=True, repr=False, compare=False)
+    """Whether it is proven shortest, as it always is without `fast`."""
 
     @property
-    def distance(self) -> int:
+    def length(self) -> int:
         """The number of moves."""
         return len(self.moves)
+
+    @property
+    def distance(self) -> int | Any:
+        """The fewest moves: its length, or None if it is not proven shortest."""
+        return len(self.moves) if self.optimal else None
 
     @property
     def boards(self) -> list[Board]:
@@ -66,7 +78,7 @@ class Solution:
         return boards
 
     def __str__(self) -> str:
-        return moves_in_words(self.moves)
+        return moves_in_words(self.moves, self.lower_bound if not self.optimal else None)
 
     def _repr_html_(self) -> str:
         steps = "".join(
@@ -77,8 +89,10 @@ class Solution:
         return f'<p>{self} (convention: {self.convention})</p><div style="{style}">{steps}</div>'
 
 
-def moves_in_words(moves: Sequence[str]) -> str:
-    return f"{len(moves)} move{'s' * (len(moves) != 1)}: {' '.join(moves) or 'this is the goal'}"
+def moves_in_words(moves: Sequence[str], lower_bound: int | None = None) -> str:
+    doubt = f", not proven shortest (at least {lower_bound} are needed)" * bool(lower_bound)
+    count = f"{len(moves)} move{'s' * (len(moves) != 1)}"
+    return f"{count}{doubt}: {' '.join(moves) or 'this is the goal'}"
 
 
 def results(answers: Answers, make: Callable[[Record], Result]) -> Iterator[Result | SlideDBError]:
@@ -120,6 +134,8 @@ def _solution_of(record: Record) -> Solution | UnreachableBoardError:
         moves=tuple(record["moves"].split()),
         solutions=record.get("solutions"),
         paths=paths and tuple(tuple(path.split()) for path in paths),
+        lower_bound=record["lower_bound"] or record["distance"],
+        optimal=record["distance"] is not None,
     )
 
 

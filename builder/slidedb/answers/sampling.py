@@ -1,41 +1,47 @@
-"""Distinct, uniform samples of states, and splits that depend on the board alone."""
+"""Distinct, uniform samples of states, with their labels."""
 
-import hashlib
-import math
 import re
-from bisect import bisect
-from collections.abc import Callable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
+from slidedb.answers.layer_sizes import LayerSizes
 from slidedb.answers.oracle import Oracle
 from slidedb.answers.questions import read_questions
+from slidedb.answers.search_draws import FARTHEST, SearchDraws
 from slidedb.answers.solving import Solving
+from slidedb.answers.splits import SplitLike, splitter
+from slidedb.answers.table_draws import draw_states
 from slidedb.dataset.catalog import Catalog
-from slidedb.dataset.read.lookup import DistanceTable
-from slidedb.errors import BeyondDepthError, InputError
+from slidedb.errors import BeyondDepthError, InputError, MissingDatasetError, SolveTimeoutError
 from slidedb.notation.board_columns import print_column
+from slidedb.notation.move_columns import read_moves
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.arrays import Array, stack
 from slidedb.puzzle.board import Board
+from slidedb.puzzle.definition import Puzzle
+from slidedb.puzzle.sequences import boards_along
 from slidedb.puzzle.shuffles import random_source, uniform_boards
-from slidedb.runtime.columns import by_value
+from slidedb.runtime.columns import by_value, from_numpy
 from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.progress import Progress, silent
+from slidedb.search.plan import quick_depth
+from slidedb.solver.optimal import MAX_SOLVER_CELLS
 from slidedb.wording import option
 
-DistanceLike = int | str | range | tuple[int, int]
-SplitLike = str | Mapping[str, float]
+DistanceLike = int | str | range | tuple[int, int] | list[int]
 
 _BYTES_PER_SAMPLE = 1000
 _LABELLED_AT_ONCE = 1 << 20
+_PATIENCE_SECONDS = 60
+_BEYOND_ANY = 1000  # no distance that can be stored or searched is as large
 
 
 @dataclass(frozen=True)
 class Draw:
-    """Which states to draw."""
+    """Which states to draw, and how to label them."""
 
     n: int
     seed: int | None
@@ -43,90 +49,175 @@ class Draw:
     unreachable: bool
     per_distance: bool
     split: SplitLike | None
+    extras: tuple[str, ...]
+    trajectories: bool
+    search: bool = False
+    timeout: float | None = None
+
+    @property
+    def patience(self) -> float:
+        return _PATIENCE_SECONDS if self.timeout is None else self.timeout
 
 
-def draw_sample(catalog: Catalog, settings: Settings, draw: Draw) -> pa.Table:
-    """Boards drawn with whichever table is at hand, and labelled as `solve` would."""
-    puzzle, source = settings.puzzle(), random_source(draw.seed)
-    split_of = None if draw.split is None else _splitter(draw.split)
-    span = None if draw.distance is None else _parse_distances(draw.distance)
-    if draw.unreachable and (span or draw.per_distance):
+def draw_sample(
+    catalog: Catalog, settings: Settings, draw: Draw, progress: Progress = silent
+) -> pa.Table:
+    """Boards that are labelled as `solve` would."""
+    puzzle, source, n = settings.puzzle(), random_source(draw.seed), int(draw.n)
+    split_of = None if draw.split is None else splitter(draw.split)
+    asked = None if draw.distance is None else _parse_distances(draw.distance)
+    if draw.unreachable and (asked or draw.per_distance or draw.trajectories):
         flag = option("unreachable", True)
         raise InputError(f"unreachable boards have no distance: drop {flag} or the distance")
+    oracle = Oracle(catalog, draw.patience, _only_tables(progress))
     if draw.unreachable:
-        boards = _sample_unreachable(puzzle.goal, int(draw.n), source)
+        boards = _distinct_shuffles(puzzle.goal, n, source, reachable=False)
+    elif draw.search:
+        boards = _by_search(
+            SearchDraws(oracle, puzzle, source, draw.patience, progress), draw, asked
+        )
     else:
-        table = catalog.require(puzzle, f"sampling {puzzle.size}", span[-1] if span else None)
-        boards = _sample_states(table, int(draw.n), source, span, draw.per_distance)
-    solve, settled = Solving(Oracle(catalog)), replace(settings, size=puzzle.size)
-    batches, splits = [], []
+        boards = _from_table(catalog, puzzle, draw, source, asked)
+    settings = replace(settings, size=puzzle.size)
+    more: dict[str, pa.Array] = {}
+    if draw.trajectories:
+        boards, more = _along_paths(
+            boards, _labelled(Solving(oracle), settings, boards, progress), settings
+        )
+    sample = _labelled(Solving(oracle, extras=draw.extras), settings, boards, progress)
+    if split_of:
+        pieces = np.array_split(boards, len(boards) // _LABELLED_AT_ONCE + 1)
+        more = {
+            "split": pa.chunked_array(
+                [by_value(print_column(p, puzzle.size), split_of) for p in pieces]
+            )
+        } | more
+    for name, column in more.items():
+        sample = sample.append_column(name, column)
+    return sample
+
+
+def _from_table(
+    catalog: Catalog, puzzle: Puzzle, draw: Draw, source: np.random.PCG64, asked: list[int] | None
+) -> Array:
+    can_search = puzzle.metric == "single" and puzzle.size.cells <= MAX_SOLVER_CELLS
+    offer = f" Or pass {option('search', True)}, which needs none." * (
+        can_search and not catalog.only
+    )
+    if not (table := catalog.find(puzzle)):
+        depth = asked[-1] if asked else None
+        advice = catalog.advice(puzzle, depth) + offer
+        if (
+            can_search
+            and puzzle.size.cells > 12
+            and (depth or _BEYOND_ANY) > quick_depth(puzzle) + 6
+        ):
+            advice = f"None that large is practical: pass {option('search', True)}."
+        raise MissingDatasetError(f"sampling {puzzle.size} needs a dataset. {advice}")
+    if (limit := table.depth_limit) is not None and (asked is None or asked[-1] > limit):
+        raise BeyondDepthError(
+            f"the dataset covers only the states within {limit} moves of the goal, so a sample "
+            f"needs a {option('distance')} of at most {limit}, or a build with a larger "
+            f"{option('max_depth')}.{offer}"
+        )
+    n, sizes = int(draw.n), LayerSizes(table.layers, len(table.layers) - 1)
+    span = sizes.checked(asked or range(len(table.layers)), n, draw.per_distance)
+    _require_memory(
+        sum(sizes.at(at, n) for at in span) if draw.per_distance else n, puzzle.size.cells
+    )
+    return draw_states(table, n, source, span, draw.per_distance) if n else stack([], puzzle.size)
+
+
+def _by_search(draws: SearchDraws, draw: Draw, asked: Sequence[int] | None) -> Array:
+    puzzle, n = draws.puzzle, int(draw.n)
+    if puzzle.metric != "single":
+        raise InputError(f"{option('search', True)} takes only the single metric")
+    table = draws.oracle.table(puzzle)
+    if not (table and table.depth_limit is None) and (
+        obstacle := draws.oracle.why_no_search(puzzle)
+    ):
+        raise obstacle
+    if asked is None and not draw.per_distance:
+        return _distinct_shuffles(puzzle.goal, n, draws.source, reachable=True)
+    _require_memory(n, puzzle.size.cells)
+    sizes = LayerSizes.without_table(puzzle, n)
+    if asked is None and len(sizes.counted) - 1 != sizes.deepest:
+        raise InputError(f"the farthest boards are out of reach: pass {option('distance', '1-50')}")
+    span = sizes.checked(asked or range(len(sizes.counted)), n, draw.per_distance)
+    if span[-1] > FARTHEST:
+        raise InputError(f"distance {span[-1]} is out of reach: the limit is {FARTHEST}")
+    quotas = [((at,), sizes.at(at, n)) for at in span] if draw.per_distance else [(tuple(span), n)]
+    _require_memory(sum(count for _, count in quotas), puzzle.size.cells)
+    return draws.boards(quotas)
+
+
+def _labelled(solve: Solving, settings: Settings, boards: Array, progress: Progress) -> pa.Table:
+    batches, done = [], 0
     for start in range(0, len(boards) or 1, _LABELLED_AT_ONCE):
-        some = boards[start : start + _LABELLED_AT_ONCE]
-        batches += [answers.records for answers in solve(read_questions(some, settled))]
-        splits += [by_value(print_column(some, puzzle.size), split_of)] if split_of else []
+        for answers in solve(read_questions(boards[start : start + _LABELLED_AT_ONCE], settings)):
+            for error in answers.errors.values():
+                if isinstance(error, SolveTimeoutError):
+                    raise InputError(
+                        f"a board of at least {error.lower_bound} moves is out of reach: "
+                        f"ask for a nearer {option('distance')}, or raise {option('timeout')}"
+                    )
+                raise error
+            batches.append(answers.records)
+            progress("Labelling", done := done + len(answers.rows), len(boards))
     sample = pa.Table.from_batches(batches).drop_columns(["lower_bound", "error"])
     distances = sample["distance"].cast(pa.int16())
-    sample = sample.set_column(sample.column_names.index("distance"), "distance", distances)
-    return sample.append_column("split", pa.chunked_array(splits)) if split_of else sample
+    return sample.set_column(sample.column_names.index("distance"), "distance", distances)
 
 
-def _parse_distances(value: DistanceLike) -> range:
-    """`20`, `"20-25"` or `(20, 25)`, both ends included, or a `range`."""
+def _along_paths(
+    boards: Array, solved: pa.Table, settings: Settings
+) -> tuple[Array, dict[str, pa.Array]]:
+    """Every board on each path, from the one drawn to the goal, with `path_id` and `step`."""
+    size, paths = settings.puzzle().size, np.arange(len(boards))
+    moves = read_moves(
+        solved["moves"].combine_chunks(), paths, boards, size, settings.convention
+    ).moves
+    _require_memory(len(boards) + len(moves.codes), size.cells)
+    ids = paths.repeat(moves.counts + 1)
+    steps = np.arange(len(ids)) - (moves.starts + paths)[ids]
+    return boards_along(boards, size, moves), {
+        "path_id": from_numpy(ids),
+        "step": from_numpy(steps),
+    }
+
+
+def _only_tables(progress: Progress) -> Progress:
+    """The progress of one search among thousands would only flicker."""
+    return lambda task, done, total: progress(task, done, total) if total else None
+
+
+def _parse_distances(value: DistanceLike) -> list[int]:
+    """`20`, `"10,20,30-40"` or `(20, 25)`, both ends included, a `range` or a list."""
     if isinstance(value, range) and value.step == 1:
         value = (value.start, value.stop - 1)
     text = "-".join(map(str, value)) if isinstance(value, tuple) else str(value)
-    match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:(?:-|\u2013|\.\.)\s*([0-9]{1,9})\s*)?", text)
-    if not match or int(match[1]) > int(match[2] or match[1]):
-        raise InputError(f"a distance is a number or a rising range such as 20-25, not {text!r}")
-    return range(int(match[1]), int(match[2] or match[1]) + 1)
+    if isinstance(value, list | range):
+        text = ",".join(map(str, value[:_BEYOND_ANY]))
+    distances: set[int] = set()
+    for item in text.split(","):
+        match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:(?:-|\u2013|\.\.)\s*([0-9]{1,9})\s*)?", item)
+        if not match or (first := int(match[1])) > (last := int(match[2] or match[1])):
+            raise InputError(
+                f"a distance is a number, a rising range or a list such as 10,20-25, "
+                f"not {text[:80]!r}"
+            )
+        distances.update(range(first, min(last, first + _BEYOND_ANY) + 1))
+    return sorted(distances)
 
 
-def _sample_states(
-    table: DistanceTable,
-    n: int,
-    source: np.random.PCG64,
-    distances: range | None,
-    per_distance: bool,
-) -> Array:
-    """The `n` states with the lowest lots, overall or at each distance.
-
-    A state's lot comes from the seed and its rank alone, so every table gives the same sample.
-    """
-    span = _checked_span(table, n, distances, per_distance)
-    if not n:
-        return stack([], table.puzzle.size)
-    expected = sum(min(n, table.layers[at]) for at in span) if per_distance else n
-    _require_memory(expected, table.puzzle.size.cells)
-    salts = source.random_raw(2)
-    cutoffs = np.full(len(table.layers) if per_distance else 1, np.iinfo(np.uint64).max, np.uint64)
-    kept: list[tuple[Array, Array, Array]] = []  # pools, lots, boards
-
-    def keep_lowest() -> Array:
-        pools, lots, boards = map(np.concatenate, zip(*kept, strict=True))
-        order = np.lexsort((lots, pools))
-        places = np.arange(len(order)) - pools[order].searchsorted(pools[order])
-        last, order = order[places == n - 1], order[places < n]
-        cutoffs[pools[last]] = lots[last]
-        kept[:] = [(pools[order], lots[order], boards[order])]
-        return kept[0][2]
-
-    for batch in table.scan(span):
-        lots = _scramble(_scramble(batch.ranks.view(np.uint64) + salts[0]) ^ salts[1])
-        pools = batch.distances if per_distance else np.zeros(len(lots), np.int16)
-        rows = np.flatnonzero(lots <= cutoffs.take(pools))
-        kept.append((pools[rows], lots[rows], batch.boards(rows)))
-        if sum(len(chunk[0]) for chunk in kept) > 2 * expected:
-            keep_lowest()
-    return keep_lowest()
-
-
-def _sample_unreachable(goal: Board, n: int, source: np.random.PCG64) -> Array:
-    """The first `n` distinct boards of a uniform stream over the other island."""
+def _distinct_shuffles(goal: Board, n: int, source: np.random.PCG64, reachable: bool) -> Array:
+    """The first `n` distinct boards of a uniform stream over one island."""
     if n > goal.size.states:
-        raise InputError(f"{goal.size} has only {goal.size.states:,} unreachable boards, not {n:,}")
+        kind = "reachable" if reachable else "unreachable"
+        raise InputError(f"{goal.size} has only {goal.size.states:,} {kind} boards, not {n:,}")
     _require_memory(n, goal.size.cells)
     found: dict[bytes, None] = {}
-    for boards in uniform_boards(goal, source, reachable=False):
+    for boards in uniform_boards(goal, source, reachable):
         found.update(dict.fromkeys(boards.view(f"V{boards[0].nbytes}").ravel().tolist()))
         if len(found) >= n:
             break
@@ -134,62 +225,7 @@ def _sample_unreachable(goal: Board, n: int, source: np.random.PCG64) -> Array:
     return distinct[:n]
 
 
-def _splitter(value: SplitLike) -> Callable[[str], str]:
-    """What names a printed board's split, given shares such as `train=0.8,test=0.2`."""
-    try:
-        items = (
-            [p.split("=") for p in value.split(",")] if isinstance(value, str) else value.items()
-        )
-        # In name order, so that writing the same shares another way round moves no board.
-        pairs = sorted((name.strip(), float(share)) for name, share in items)
-    except (ValueError, TypeError, AttributeError):
-        raise InputError(f"a split looks like train=0.8,val=0.1,test=0.1, not {value!r}") from None
-    names, shares = [name for name, _ in pairs], [share for _, share in pairs]
-    if "" in names or len(set(names)) < len(names):
-        raise InputError("each split needs a name of its own")
-    if not all(share > 0 for share in shares) or not math.isclose(sum(shares), 1, abs_tol=1e-6):
-        raise InputError(f"the shares of a split must be above 0 and add up to 1, not {shares}")
-    borders = list(accumulate(shares[:-1]))
-
-    def split_of(board: str) -> str:
-        lot = int.from_bytes(hashlib.sha256(board.encode()).digest()[:6]) / 2**48
-        return names[bisect(borders, lot)]
-
-    return split_of
-
-
-def _checked_span(
-    table: DistanceTable, n: int, distances: range | None, per_distance: bool
-) -> range:
-    limit, deepest = table.depth_limit, len(table.layers) - 1
-    if limit is not None and (distances is None or distances[-1] > limit):
-        raise BeyondDepthError(
-            f"the dataset covers only the states within {limit} moves of the goal, so a sample "
-            f"needs a {option('distance')} of at most {limit}, or a build with a larger "
-            + option("max_depth")
-        )
-    asked = distances or range(deepest + 1)
-    span = range(asked.start, min(asked.stop, deepest + 1))
-    where = f"at distance {asked[0]}" + (f" to {asked[-1]}" if len(asked) > 1 else "")
-    if not span:
-        raise InputError(f"there are 0 states {where}: the farthest are at {deepest}")
-    available = sum(table.layers[span.start : span.stop])
-    if n > available and not per_distance:
-        count = "is only 1 state" if available == 1 else f"are only {available:,} states"
-        raise InputError(f"there {count} {where}, not {n:,}. Lower {option('n')}.")
-    return span
-
-
 def _require_memory(n: int, cells: int) -> None:
     require_room(
         f"a sample of {n:,}", "memory", n * (_BYTES_PER_SAMPLE + 40 * cells), free_memory()
     )
-
-
-def _scramble(values: Array) -> Array:
-    """The output step of SplitMix64, which is one-to-one: no two states draw the same lot."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> shift
-        values *= factor
-    values ^= values >> 31
-    return values

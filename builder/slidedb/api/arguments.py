@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from numbers import Integral, Real
 from reprlib import repr as short_repr
@@ -30,13 +30,15 @@ _RULES: list[tuple[str, str, Callable[[Any], bool]]] = [
     ("steps", "a whole number, 1 or more", lambda v: isinstance(v, Integral) and int(v) >= 1),
     ("seed threads", "a whole number", lambda v: isinstance(v, Integral)),
     ("timeout", "a number of seconds", lambda v: isinstance(v, Real)),
-    ("sql kind format", "text", lambda v: isinstance(v, str)),
+    ("sql kind format by", "text", lambda v: isinstance(v, str)),
     (
-        "all_paths show stream pairs force quick unreachable per_distance",
+        "all_paths show stream pairs fast search trajectories reverse "
+        "force quick unreachable per_distance",
         "True or False",
         _is_switch,
     ),
     ("columns", "a mapping such as {'board': 'Puzzle'}", lambda v: isinstance(v, Mapping)),
+    ("extras", "text or a list", lambda v: isinstance(v, Iterable)),
     ("progress", "True, False or a function", lambda v: callable(v) or _is_switch(v)),
 ]
 _RULE_OF = {name: (wanted, fits) for names, wanted, fits in _RULES for name in names.split()}

@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from slidedb.answers.oracle import Oracle, beyond_depth
 from slidedb.answers.questions import (
+    parse_extras,
     read_questions,
 )
 from slidedb.answers.results import Solution, only, solutions
-from slidedb.answers.sampling import DistanceLike, Draw, SplitLike, draw_sample
+from slidedb.answers.sampling import DistanceLike, Draw, draw_sample
 from slidedb.answers.solving import Solving
+from slidedb.answers.splits import SplitLike
 from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import Catalog, dataset_folders, locate
 from slidedb.dataset.folder import Folder
@@ -27,9 +29,10 @@ from slidedb.dataset.spec import Location, PathLike
 from slidedb.errors import DatasetError, MalformedBoardError
 from slidedb.notation.one_board import BoardLike, parse_board
 from slidedb.notation.settings import Settings
-from slidedb.puzzle.arrays import stack
+from slidedb.puzzle.arrays import islands, stack
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.moves import Convention, Metric
+from slidedb.puzzle.parity import island
 from slidedb.records.read.frames import arrow_stream, is_frame
 from slidedb.records.read.sources import Source, read_values
 
@@ -106,6 +109,23 @@ class Dataset:
         """
         return self._table.distances(_as_array(boards, self.goal))
 
+    def optimal_moves(self, boards: NDArray[Any] | Iterable[BoardLike]) -> NDArray[np.bool_]:
+        """By board and move, whether it gets nearer. None does for an unreachable board.
+
+        The moves are the blank's, in the order U, D, L, R, and shorter runs first. Raises
+        `BeyondDepthError` past a depth limit.
+
+        >>> db.optimal_moves([[1, 2, 3, 4, 5, 6, 7, 0, 8]]).tolist()
+        [[False, False, False, True]]
+        """
+        cells, puzzle = _as_array(boards, self.goal), self._table.puzzle
+        reachable, masks = islands(cells, self.size) == island(self.goal), np.zeros(len(cells), int)
+        masks[reachable] = self._table.optimal_masks(cells[reachable])
+        if (masks < 0).any():
+            raise beyond_depth(self._table)
+        optimal: NDArray[np.bool_] = masks[:, None] >> np.arange(len(puzzle.moves)) & 1 == 1
+        return optimal
+
     @checked
     def solve(
         self,
@@ -137,6 +157,8 @@ class Dataset:
         per_distance: bool = False,
         split: SplitLike | None = None,
         convention: Convention = "blank",
+        extras: str | Iterable[str] | None = None,
+        trajectories: bool = False,
     ) -> pa.Table:
         """`slidedb.sample` for this dataset's puzzle.
 
@@ -144,7 +166,9 @@ class Dataset:
         ['647850321', '867254301']
         """
         settings = Settings.of(convention=convention, default=self._table.puzzle)
-        draw = Draw(n, seed, distance, unreachable, per_distance, split)
+        draw = Draw(
+            n, seed, distance, unreachable, per_distance, split, parse_extras(extras), trajectories
+        )
         return draw_sample(Catalog(table=self._table), settings, draw)
 
     def sql(self, sql: str, /, **variables: object) -> pa.Table:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slidedb.analysis.audit.findings import Audit
-from slidedb.analysis.heuristic.admissibility import HeuristicReport
+from slidedb.analysis.heuristic.report import HeuristicReport
 from slidedb.analysis.heuristic.user_code import Function
 from slidedb.answers.results import Solution
 from slidedb.api.arguments import checked

@@ -58,8 +58,11 @@ def solve(
     data: PathLike | None = None,
     progress: bool | Progress = False,
     order: Order = "rows",
+    fast: bool = False,
 ) -> Solution:
     """A proven shortest path from the board to the goal, which defaults to `last`.
+
+    With `fast`, any board up to 20x20 gets a path at once, and `optimal` says if it is proven.
 
     Raises `MalformedBoardError`, `UnreachableBoardError`, `SolveTimeoutError` after `timeout`
     seconds of search, and where no means can answer `BeyondDepthError`, `MissingDatasetError` or
@@ -71,7 +74,7 @@ def solve(
     catalog = Catalog.of(dataset, data)
     settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle, order)
     with reporting(progress) as report:
-        solving = Solving(Oracle(catalog, timeout, report), all_paths)
+        solving = Solving(Oracle(catalog, timeout, report), all_paths, fast=fast)
         return only(solutions(solving(read_questions([board], settings))))
 
 
@@ -88,6 +91,7 @@ def solve_many(
     dataset: PathLike | None = None,
     data: PathLike | None = None,
     progress: bool | Progress = False,
+    fast: bool = False,
 ) -> Iterator[Solution | SlideDBError]:
     """`solve` for each board in turn, streamed and on all cores. Errors are yielded, not raised.
 
@@ -97,7 +101,7 @@ def solve_many(
     catalog = Catalog.of(dataset, data)
     settings = Settings.of(size, goal, metric, convention, catalog.default_puzzle)
     with reporting(progress) as report:
-        solving = Solving(Oracle(catalog, timeout, report), all_paths)
+        solving = Solving(Oracle(catalog, timeout, report), all_paths, fast=fast)
         for entries in read_values(boards):
             yield from solutions(solving(entries.questions(settings)))
 

@@ -10,12 +10,11 @@ an iterator of record batches, and the source may be larger than memory.
 followed by its goal. With `order="columns"`, a flat board lists its cells column by column.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from slidedb.analysis.grading import grade_batch
@@ -23,9 +22,11 @@ from slidedb.answers.checking import check_batch
 from slidedb.answers.oracle import Oracle
 from slidedb.answers.questions import (
     Answers,
+    parse_extras,
 )
 from slidedb.answers.solving import Solving
 from slidedb.api.arguments import checked
+from slidedb.api.streaming import answer_source, at_least_one
 from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.spec import PathLike
 from slidedb.errors import InputError
@@ -33,7 +34,7 @@ from slidedb.notation.board_cells import Order
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.moves import Convention, Metric
-from slidedb.records.answered import as_read, with_input
+from slidedb.records.answered import as_read
 from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import arrow_stream, is_frame
 from slidedb.records.read.reading import Reading
@@ -41,7 +42,7 @@ from slidedb.records.read.sources import Source, read_source
 from slidedb.records.write.changing import as_one_table
 from slidedb.records.write.destination import Destination
 from slidedb.records.write.output import write_batches, write_table
-from slidedb.runtime.progress import Progress, reporting
+from slidedb.runtime.progress import Progress
 
 
 @checked
@@ -60,7 +61,7 @@ def read_boards(
     """
     settings = Settings.of(size, order=order)
     batches = read_source(source, Reading.of(settings.size, columns, pairs, size=size))
-    return as_one_table([as_read(entries, settings) for entries in _at_least_one(batches)])
+    return as_one_table([as_read(entries, settings) for entries in at_least_one(batches)])
 
 
 @checked
@@ -85,7 +86,7 @@ def check_table(
     def answer(entries: Entries, report: Progress) -> list[Answers]:
         return [check_batch(entries.questions(settings))]
 
-    return _answer(read_source(source, reading), settings, answer, stream)
+    return answer_source(read_source(source, reading), settings, answer, stream)
 
 
 @checked
@@ -98,6 +99,8 @@ def solve_table(
     convention: Convention = "blank",
     all_paths: bool = False,
     show: bool = False,
+    fast: bool = False,
+    extras: str | Iterable[str] | None = None,
     timeout: float | None = None,
     dataset: PathLike | None = None,
     data: PathLike | None = None,
@@ -109,6 +112,8 @@ def solve_table(
 ) -> Any:
     """`solve` for each row, as a `pyarrow.Table`. `show` adds the `boards` along the way.
 
+    `extras` adds `cells` and `optimal_moves`.
+
     >>> solve_table({"id": [7], "board": ["123456078"]}).select(["id", "moves"]).to_pylist()
     [{'id': 7, 'moves': 'R R'}]
     """
@@ -119,10 +124,12 @@ def solve_table(
     )
 
     def answer(entries: Entries, report: Progress) -> Iterator[Answers]:
-        solving = Solving(Oracle(catalog, timeout, report), all_paths, show)
+        solving = Solving(
+            Oracle(catalog, timeout, report), all_paths, show, fast, parse_extras(extras)
+        )
         return solving(entries.questions(settings))
 
-    return _answer(read_source(source, reading), settings, answer, stream, progress)
+    return answer_source(read_source(source, reading), settings, answer, stream, progress)
 
 
 @checked
@@ -156,7 +163,7 @@ def grade_table(
     def answer(entries: Entries, report: Progress) -> list[Answers]:
         return [grade_batch(Oracle(catalog, timeout, report), *entries.answered(settings))]
 
-    return _answer(read_source(source, reading), settings, answer, stream, progress)
+    return answer_source(read_source(source, reading), settings, answer, stream, progress)
 
 
 @checked
@@ -176,26 +183,3 @@ def write(table: Any, output: PathLike, *, format: str | None = None) -> None:
     if not isinstance(first, pa.RecordBatch):
         raise InputError(f"pass a table or a data frame, and not this {type(table).__name__}")
     return write_batches(chain([first], table), destination)
-
-
-def _answer(
-    read: Iterator[Entries],
-    settings: Settings,
-    answer: Callable[[Entries, Progress], Iterable[Answers]],
-    stream: bool,
-    progress: bool | Progress = False,
-) -> pa.Table | Iterator[pa.RecordBatch]:
-    settings.check_goal()
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        with reporting(progress) as report:
-            for entries in _at_least_one(read):
-                yield from with_input(entries, answer(entries, report))
-
-    return batches() if stream else as_one_table(list(batches()))
-
-
-def _at_least_one(batches: Iterator[Entries]) -> Iterator[Entries]:
-    """An empty source still gets its columns."""
-    yield next(batches, Entries(np.zeros(0, int), [], {}, {}, {}))
-    yield from batches

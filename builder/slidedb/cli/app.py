@@ -5,9 +5,11 @@ from typing import Annotated
 import typer
 
 from slidedb.cli.commands import (
+    apply,
     audit,
     build,
     deal,
+    evaluate,
     grade,
     heuristic,
     plot,
@@ -30,10 +32,12 @@ app.command()(query.query)
 app.command()(query.sql_files)
 app.command(context_settings=_TAKES_BOARDS)(solve.check)
 app.command(context_settings=_TAKES_BOARDS)(solve.solve)
+app.command()(apply.apply)
 app.command()(deal.sample)
 app.command()(deal.shuffle)
 app.command()(audit.audit)
 app.command()(grade.grade)
+app.command()(evaluate.evaluate)
 app.command()(heuristic.heuristic)
 app.command()(plot.plot)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,41 +18,34 @@ from slidedb.records.write.output import Describe, write_batches
 from slidedb.runtime.columns import to_numpy
 
 
-@dataclass(frozen=True)
-class Given:
-    """The boards of a command line, and its file."""
+def board_arguments(words: list[str] | None, file: str | None, size: str | None) -> list[str]:
+    """One text for each board on the command line."""
+    if unknown := [
+        w for w in words or () if re.match(r"--?[a-zA-Z]{2}|-[a-z]$", w) and not is_board(w)
+    ]:
+        raise InputError(f"no such option: {unknown[0][:40]}")
+    if not words and file is None:
+        raise InputError('give a board, such as "8 6 7/2 5 4/3 0 1", or --file')
+    return split_arguments(words or [], None if size is None else parse_size(size))
 
-    boards: list[str] | None
-    file: str | None
-    size: str | None
-    file_options: dict[str, Any]
 
-    def answers(
-        self, answer: Callable[..., Iterator[pa.RecordBatch]], destination: Destination
-    ) -> Iterator[pa.RecordBatch]:
-        """The answers to the arguments, and then to the file."""
-        boards = self.boards or []
-        if unknown := [
-            word
-            for word in boards
-            if re.match(r"--?[a-zA-Z]{2}|-[a-z]$", word) and not is_board(word)
-        ]:
-            raise InputError(f"no such option: {unknown[0][:40]}")
-        if not boards and self.file is None:
-            raise InputError('give a board, such as "8 6 7/2 5 4/3 0 1", or --file')
-        texts = split_arguments(boards, None if self.size is None else parse_size(self.size))
-        if self.file is None:
-            for batch in answer(texts, **self.file_options):
-                if len(texts) == 1 and destination.is_text and any(batch["error"].to_pylist()):
-                    raise InputError(batch["error"][0].as_py())
-                yield batch
-        else:
-            rest = answer(Path(self.file), **self.file_options)
-            first = next(
-                rest
-            )  # the arguments get its columns, since the first batch fixes a header
-            given = (fitted(batch, first.schema) for batch in answer(texts))
-            yield from chain(given, [first], rest)
+def arguments_then_file(
+    answer: Callable[..., Iterator[pa.RecordBatch]],
+    texts: list[str],
+    file: str | None,
+    file_options: dict[str, Any],
+    destination: Destination,
+) -> Iterator[pa.RecordBatch]:
+    if file is None:
+        for batch in answer(texts, **file_options):
+            if len(texts) == 1 and destination.is_text and any(batch["error"].to_pylist()):
+                raise InputError(batch["error"][0].as_py())
+            yield batch
+    else:
+        rest = answer(Path(file), **file_options)
+        first = next(rest)  # the arguments get its columns, since the first batch fixes a header
+        given = (fitted(batch, first.schema) for batch in answer(texts))
+        yield from chain(given, [first], rest)
 
 
 class Tally:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import slidedb
+from slidedb.answers.questions import EXTRAS
 from slidedb.answers.results import moves_in_words
 from slidedb.notation.values import to_text
 from slidedb.puzzle.board import draw
@@ -65,7 +66,9 @@ def _check_lines(record: Record) -> list[str]:
 
 
 def _solution_lines(record: Record) -> list[str]:
-    lines = [f"{record['board']}  # {moves_in_words(record['moves'].split())}"]
+    bound = record["lower_bound"] if record["distance"] is None else None
+    lines = [f"{record['board']}  # {moves_in_words(record['moves'].split(), bound)}"]
+    lines += [f"{name}: {to_text(record[name])}" for name in EXTRAS if record.get(name)]
     if count := record.get("solutions"):
         listed = "" if count == len(record["paths"]) else f", the first {len(record['paths']):,}"
         lines += [f"{count:,} optimal solution{'s' * (count > 1)}{listed}:", *record["paths"]]

@@ -11,7 +11,7 @@ from contextlib import suppress
 from slidedb.errors import InputWarning, SlideDBError
 from slidedb.wording import speak_to_shell
 
-_REPEATABLE = {"--set", "--column"}
+_REPEATABLE = {"--set", "--column", "--with"}
 
 
 def run() -> None:

@@ -77,6 +77,10 @@ Order = Annotated[
         "columns",
     ),
 ]
+Extras = Annotated[
+    list[str] | None,
+    _option("--with", "COLUMNS", "More columns: cells, optimal_moves or cells,optimal_moves."),
+]
 By = Annotated[
     str | None, _option("--by", "COLUMN", "Totals for each value, such as each student or model.")
 ]
@@ -110,6 +114,10 @@ def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
     if bad := [text for text in texts or () if "=" not in text]:
         raise InputError(f"{flag} takes name=value, not {bad[0]!r}")
     return dict(text.split("=", 1) for text in texts or ())
+
+
+def joined(texts: list[str] | None) -> str | None:
+    return ",".join(texts) if texts else None
 
 
 def file_options(columns: list[str] | None, pairs: bool) -> dict[str, Any]:

@@ -1,25 +1,27 @@
 """The totals below a command's records."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from slidedb.cli.options import note
-from slidedb.errors import InputError
 from slidedb.notation.values import to_text
-from slidedb.records.column_types import as_values, from_arrow
 from slidedb.records.dialect import table_cell
-from slidedb.records.read.reading import listing, role_of
 from slidedb.records.write.destination import Destination
 
+Totals = TypeVar("Totals")
 
-def groups_of(batch: Any, by: str) -> list[str]:
-    """Each record's value in the column that `--by` names. The user's own comes before ours."""
-    names = {role_of(name): name for name in batch.column_names}
-    if not (name := names.get(f"input_{role_of(by)}") or names.get(role_of(by))):
-        own = batch.column_names[batch.column_names.index("line") + 1 :]
-        raise InputError(f"--by {by} names no column: the input has {listing(own)}")
-    values = as_values(from_arrow(batch.field(name), batch[name]))
-    return [table_cell(to_text(value)) or "(empty)" for value in values]
+
+def label(key: object) -> str:
+    """A value of the column that `--by` names, as a cell."""
+    return table_cell(to_text(key)) or "(empty)"
+
+
+def by_distance(totals: Mapping[int | None, Totals], overall: Totals) -> dict[str, Totals]:
+    """In order, with the unreachable boards and then all of them last."""
+    ordered = sorted(totals, key=lambda at: (at is None, at))
+    return {"unreachable" if at is None else str(at): totals[at] for at in ordered} | {
+        "all": overall
+    }
 
 
 def aligned(rows: Iterable[Sequence[object]]) -> list[str]:

@@ -15,7 +15,14 @@ import pyarrow as pa
 from slidedb.errors import InputError
 from slidedb.puzzle.arrays import Array, are_boards, from_characters, stack, tile_type, to_keys
 from slidedb.puzzle.board import MAX_KEY_CELLS, Board, Size
-from slidedb.runtime.columns import from_numpy, from_texts, rows_by_value, take, text_bytes
+from slidedb.runtime.columns import (
+    from_lists,
+    from_numpy,
+    from_texts,
+    rows_by_value,
+    take,
+    text_bytes,
+)
 
 Column: TypeAlias = pa.Array | Array | list[Any]
 """Arrow text, numbers with a board to a row, or any Python values."""
@@ -59,6 +66,12 @@ def stored_column(boards: Array, size: Size) -> pa.Array:
     return (
         from_numpy(to_keys(boards)) if size.cells <= MAX_KEY_CELLS else print_column(boards, size)
     )
+
+
+def cells_column(boards: Array) -> pa.Array:
+    """Each board as a list of integers."""
+    tiles = from_numpy(boards.astype(np.int16).ravel())
+    return from_lists(tiles, np.full(len(boards), boards.shape[1]))
 
 
 def print_column(boards: Array, size: Size) -> pa.Array:

@@ -14,6 +14,7 @@ from slidedb.notation.board_text import MAX_TEXT
 from slidedb.notation.move_text import Tokens, blank_move
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
+from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Convention, slide
 from slidedb.puzzle.sequences import MoveLists, move_of_code, play
 from slidedb.runtime.columns import from_lists, from_texts, take, text_bytes, text_scalar
@@ -47,6 +48,14 @@ def spell_moves(boards: Array, size: Size, moves: MoveLists, convention: Convent
         codes, name = (moves.opposite() if convention == "tile" else moves).codes, move_of_code
     words = take(from_texts(map(name, range(int(codes.max(initial=0)) + 1))), codes)
     return pc.binary_join(from_lists(words, moves.counts), text_scalar(" "))
+
+
+def spell_choices(boards: Array, puzzle: Puzzle, chosen: Array, convention: Convention) -> pa.Array:
+    """For each board, the moves that its row of `chosen` marks, each made from the board itself."""
+    rows, places = np.nonzero(chosen)
+    singly = MoveLists(MoveLists.of([puzzle.moves]).codes[places], np.ones(len(rows), np.int64))
+    words = spell_moves(boards[rows], puzzle.size, singly, convention)
+    return pc.binary_join(from_lists(words, chosen.sum(axis=1)), text_scalar(" "))
 
 
 def read_moves(

@@ -56,6 +56,13 @@ class MoveLists:
         flips = np.broadcast_to(chosen, len(self.counts)).repeat(self.counts)
         return MoveLists(self.codes ^ flips, self.counts)
 
+    def undone(self) -> "MoveLists":
+        """The lists that lead back: each in reverse order, with every direction reversed."""
+        mirror = (2 * self.starts + self.counts - 1).repeat(self.counts) - np.arange(
+            len(self.codes)
+        )
+        return MoveLists(self.codes[mirror] ^ 1, self.counts)
+
     def single_steps(self) -> "MoveLists":
         """With `R2` as `R R`."""
         if self.codes.max(initial=0) < 4:

@@ -6,12 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from slidedb.answers.questions import BOARD_FIELDS, ERROR_FIELD, Answers
+from slidedb.errors import InputError
 from slidedb.notation.settings import SETTINGS, Settings
-from slidedb.records.column_types import as_arrow
+from slidedb.notation.values import to_text
+from slidedb.records.column_types import HOLDS_JSON, as_arrow, as_values, from_arrow
 from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import ABOUT_INPUT
-from slidedb.records.read.reading import role_of
-from slidedb.runtime.columns import from_numpy, to_numpy
+from slidedb.records.read.reading import listing, role_of
+from slidedb.runtime.columns import from_numpy, from_texts, to_numpy
+from slidedb.wording import option
 
 
 def with_input(entries: Entries, pieces: Iterable[Answers]) -> Iterator[pa.RecordBatch]:
@@ -59,3 +62,18 @@ def _passed_names(names: list[str], ours: list[str]) -> list[str]:
         taken.add(role_of(fresh))
         passed[name] = fresh
     return [passed[name] for name in names]
+
+
+def group_column(batch: pa.RecordBatch, by: str) -> pa.Array:
+    """The column to give totals by. The user's own comes before ours, `distance` aside."""
+    names = {role_of(name): name for name in batch.column_names}
+    theirs = None if role_of(by) == "distance" else names.get(f"input_{role_of(by)}")
+    if not (name := theirs or names.get(role_of(by))):
+        own = batch.column_names[batch.column_names.index("line") + 1 :]
+        raise InputError(f"{option('by', by)} names no column: the input has {listing(own)}")
+    field, column = batch.field(name), batch[name]
+    if field.metadata != HOLDS_JSON and (
+        field.type == pa.string() or pa.types.is_integer(field.type)
+    ):
+        return column
+    return from_texts(map(to_text, as_values(from_arrow(field, column))))

@@ -10,7 +10,7 @@ import numpy as np
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
 from slidedb.runtime.progress import Progress
-from slidedb.solver.databases import joined_tables
+from slidedb.solver.databases import held_tables, joined_tables
 from slidedb.solver.patterns import Pattern, views
 
 
@@ -34,12 +34,22 @@ class PatternIndex:
         return entries
 
 
+_used: dict[tuple[Size, int], PatternIndex] = {}
+
+
 def pattern_databases(
     size: Size, blank: int, threads: int, progress: Progress
 ) -> tuple[PatternIndex, Array]:
     """The index and the joined tables for goals with this blank cell."""
-    index = _index(size, blank)
+    index = _used[size, blank] = _index(size, blank)
     return index, joined_tables(index.patterns, threads, progress)
+
+
+def held_databases(size: Size, blank: int) -> tuple[PatternIndex, Array] | None:
+    """The same, if this process has them already."""
+    index = _used.get((size, blank))
+    tables = None if index is None else held_tables(index.patterns)
+    return None if index is None or tables is None else (index, tables)
 
 
 def linear_conflict(size: Size, homes: list[int], blank: int) -> int:

@@ -37,6 +37,11 @@ def joined_tables(patterns: tuple[Pattern, ...], threads: int, progress: Progres
     return _in_memory.get(patterns, join)
 
 
+def held_tables(patterns: tuple[Pattern, ...]) -> Array | None:
+    held: Array | None = _in_memory.peek(patterns)
+    return held
+
+
 def build_table(pattern: Pattern, on_reached: Callable[[int], None]) -> Array:
     """For each placement, the fewest moves of the pattern's tiles that bring them all home."""
     size, length = pattern.size, pattern.placements

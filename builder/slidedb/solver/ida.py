@@ -29,13 +29,13 @@ class DeepeningSearch:
     in the order U, D, L, R whatever the estimate, as an admissible one prunes none of them.
     """
 
-    def __init__(self, board: Board, goal: Board, listed_paths: int | None) -> None:
+    def __init__(self, board: Board, goal: Board, listed_paths: int | None, ceiling: float) -> None:
         """With `listed_paths`, it counts all optimal paths and keeps that many."""
         home_of = {tile: cell for cell, tile in enumerate(goal.cells)}
         homes = [home_of[tile] for tile in board.cells]
         self.bound = linear_conflict(board.size, homes, board.blank)
         self.paths: list[tuple[str, ...]] = []
-        self.solved = False
+        self.solved, self.ceiling = False, ceiling
         self._blank, self._start = board.blank, np.array(homes, np.uint8)
         self._listed_paths = listed_paths
         self._counters = np.zeros(3, np.int64)
@@ -65,9 +65,9 @@ class DeepeningSearch:
         self._begin_pass()
 
     def advance(self, nodes: int) -> None:
-        """Search until solved, or for this many more nodes."""
+        """Search until solved, past the ceiling, or for this many more nodes."""
         limit = self.nodes + nodes
-        while not self.solved and self.nodes < limit:
+        while not self.solved and self.nodes < limit and self.bound <= self.ceiling:
             status = self._descend(self._descent, self._geometry, self._sums, limit)
             if status == kernels.FOUND:
                 arrivals = self._descent.trail[1 : self.bound + 1] >> ARC_BITS

@@ -9,12 +9,13 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
 from slidedb.runtime.progress import Progress, silent
 from slidedb.runtime.threads import Workers
-from slidedb.solver.bounds import PatternIndex, pattern_databases
+from slidedb.solver.bounds import PatternIndex, held_databases, pattern_databases
 from slidedb.solver.ida import DeepeningSearch
 
 MAX_SOLVER_CELLS = 100
@@ -24,6 +25,7 @@ _SLICE_NODES = 200_000  # between looks at the clock
 # Up to so many cells, linear conflicts get so many nodes before pattern databases take over.
 # The larger the board, the less these gain. Past the last size they are not used.
 _HEAD_STARTS = ((16, 50_000), (25, 2_000_000), (49, 20_000_000))
+_FRUGAL_NODES = ((16, 20_000_000), (MAX_SOLVER_CELLS, 1_800_000))  # the latter needs no databases
 
 _Databases = dict[tuple[Size, int], tuple[PatternIndex, Array]]  # by size and the goal's blank
 
@@ -33,7 +35,7 @@ class Outcome:
     """What the search of one board proved."""
 
     paths: tuple[tuple[str, ...], ...]
-    """The first optimal paths in the order U, D, L, R. Empty if time ran out."""
+    """The first optimal paths in the order U, D, L, R. Empty if the search was stopped."""
     solutions: int
     """The optimal paths met, which with `listed_paths` is all of them."""
     lower_bound: int
@@ -46,17 +48,26 @@ def solve_boards(
     *,
     timeout: float | None = None,
     listed_paths: int | None = None,
+    ceilings: Sequence[int] | None = None,
+    frugal: bool = False,
     threads: int | None = None,
     progress: Progress = silent,
 ) -> Iterator[list[Outcome]]:
     """Solve each reachable (board, goal) in the single metric, and yield the outcomes in order.
 
     `timeout` is the seconds of search for each board, without compiling and building tables.
-    With `listed_paths`, all optimal paths are counted, and that many are kept.
+    With `listed_paths`, all optimal paths are counted, and that many are kept. A search stops once
+    its lower bound passes the board's ceiling, or if `frugal` after about a second's nodes.
     """
     seconds = math.inf if timeout is None else timeout
-    unreported = deque(_Job(board, goal, listed_paths, seconds) for board, goal in tasks)
-    waiting, databases = unreported.copy(), _Databases()
+    unreported = deque(
+        _Job(DeepeningSearch(board, goal, listed_paths, ceiling), goal, seconds, frugal)
+        for (board, goal), ceiling in zip(tasks, ceilings or repeat(math.inf), strict=False)
+    )
+    # Databases that are in memory cost nothing, but how far a frugal search gets must not vary.
+    wanted = set() if frugal else {job.tables for job in unreported}
+    databases: _Databases = {key: held for key in wanted if (held := held_databases(*key))}
+    waiting = unreported.copy()
     with Workers(threads) as workers:
         while unreported:
             paused = _round(waiting, databases, workers)
@@ -78,13 +89,15 @@ def solve_boards(
 class _Job:
     """One board's search, with the time that it has left."""
 
-    def __init__(self, board: Board, goal: Board, listed_paths: int | None, seconds: float) -> None:
-        self.search = DeepeningSearch(board, goal, listed_paths)
+    def __init__(self, search: DeepeningSearch, goal: Board, seconds: float, frugal: bool) -> None:
+        self.search = search
         self.outcome: Outcome | None = None
         self.tables = goal.size, goal.blank
         self._seconds = seconds
         head_starts = (nodes for cells, nodes in _HEAD_STARTS if goal.size.cells <= cells)
         self._switch_at = next(head_starts, math.inf)
+        frugal_nodes = next(nodes for cells, nodes in _FRUGAL_NODES if goal.size.cells <= cells)
+        self._most_nodes = frugal_nodes if frugal else math.inf
 
     @property
     def wants_tables(self) -> bool:
@@ -94,17 +107,21 @@ class _Job:
         """Search until there is an outcome, the round ends, or tables have to be fetched."""
         search = self.search
         while not self.outcome and (start := time.monotonic()) < until:
-            if self.wants_tables:
-                if self.tables not in databases:
-                    return
+            if self.tables in databases and self._switch_at < math.inf and not search.solved:
                 search.use_tables(*databases[self.tables])
                 self._switch_at = math.inf
+            elif self.wants_tables:
+                return
             search.advance(int(min(_SLICE_NODES, self._switch_at - search.nodes)))
             self._seconds -= time.monotonic() - start
             if search.solved:
                 paths = tuple(search.paths)
                 self.outcome = Outcome(paths, search.solutions, search.bound, search.nodes)
-            elif self._seconds <= 0:
+            elif (
+                self._seconds <= 0
+                or search.bound > search.ceiling
+                or search.nodes >= self._most_nodes
+            ):
                 self.outcome = Outcome((), 0, search.bound, search.nodes)
 
 

@@ -34,7 +34,8 @@ def grade(
       slidedb sample -n 5 --format csv | slidedb grade --file -
     """
     from slidedb.cli.batch import Tally
-    from slidedb.cli.summaries import aligned, groups_of, write_summary
+    from slidedb.cli.summaries import aligned, by_distance, label, write_summary
+    from slidedb.records.answered import group_column
 
     if file is None:
         raise InputError("pass --file with board and moves columns, or --file - for standard input")
@@ -50,18 +51,16 @@ def grade(
         nonlocal reversible
         counter.add_records(batch)
         if by:
-            groups.add_records(batch, groups_of(batch, by))
+            groups.add_records(batch, list(map(label, group_column(batch, by).to_pylist())))
         reversible += batch["works_reversed"].true_count
         return batch
 
     tally.write(map(counted, batches), destination)
     totals = counter.totals()
-    by_distance = {str(at): totals[at] for at in sorted(totals.keys() - {None})}
-    by_distance |= {"unreachable": totals[None]} if None in totals else {}
     overall = sum(totals.values(), Counter[str]())
     lines = ["No answer could be graded."]
     if totals:
-        lines = aligned(_rows("distance", by_distance | {"all": overall}, overall))
+        lines = aligned(_rows("distance", by_distance(totals, overall), overall))
         lines += ["", *aligned(_rows(by, groups.totals(), overall))] if by else []
     if overall["unreadable"]:
         lines.append(

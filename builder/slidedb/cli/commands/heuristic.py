@@ -1,6 +1,8 @@
 """`heuristic`."""
 
 from functools import partial
+from pathlib import Path
+from time import monotonic
 from typing import Annotated, Any
 
 import typer
@@ -41,6 +43,7 @@ _COLUMNS: dict[str, Kind] = {
     "mean_error": "double",
     "counterexamples": "json",
     "drops": "json",
+    "exhaustive": "bool",
     "note": "string",
     "error": "string",
 }
@@ -57,6 +60,10 @@ def heuristic(
     ] = None,
     sql: Sql = None,
     form: Form = None,
+    file: options.File = None,
+    column: options.Columns = None,
+    pairs: options.Pairs = False,
+    order: options.Order = "rows",
     timeout: Annotated[
         float | None,
         typer.Option(metavar="SECONDS", help="For each heuristic. With several, 60 on 3x3."),
@@ -79,17 +86,23 @@ def heuristic(
     from slidedb.analysis.heuristic.user_code import split_reference
 
     names = estimates or []
-    destination = Destination(format, output, tuple(split_reference(name)[0] for name in names))
+    sources = [split_reference(name)[0] for name in names] + ([file] if file else [])
+    destination, boards = Destination(format, output, tuple(sources)), None
+    if file is not None:
+        how = options.file_options(column, pairs)
+        boards = slidedb.read_boards(Path(file), size=size, order=order, **how)
     test = partial(
         slidedb.heuristic, sql=sql, form=form, size=size, goal=goal, metric=metric,
-        dataset=dataset, data=data,
+        boards=boards, dataset=dataset, data=data,
     )  # fmt: skip
     if not names or sql is not None or (len(names) == 1 and timeout is None):
         with prints_to_stderr():
             reports: list[Any] = [test(*names[:1], progress=options.wants_progress())]
     else:
+        started = monotonic()
         states = test("misplaced").states  # a fault of the puzzle is one error, and not one each
-        seconds = max(60, states // _STATES_PER_SECOND) if timeout is None else timeout
+        usual = max(60, states // _STATES_PER_SECOND, round(10 * (monotonic() - started)))
+        seconds = usual if timeout is None else timeout
         with Workers() as workers:
             run = partial(in_own_process, seconds=seconds, stop=workers.stopping)
             reports = workers.run(run, [partial(test, name) for name in names])

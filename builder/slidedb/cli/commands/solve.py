@@ -33,13 +33,15 @@ def check(
     Example:
       slidedb check "1 2 3/4 5 6/8 7 0"
     """
-    from slidedb.cli.batch import Given, Tally
+    from slidedb.cli.batch import Tally, arguments_then_file, board_arguments
     from slidedb.cli.descriptions import describe_checks
 
     destination, tally = Destination(format, output, (file,) if file else ()), Tally()
     answer = partial(slidedb.check_table, goal=goal, size=size, order=order, stream=True)
-    given = Given(boards, file, size, options.file_options(column, pairs))
-    tally.write(given.answers(answer, destination), destination, describe_checks)
+    texts, how = board_arguments(boards, file, size), options.file_options(column, pairs)
+    tally.write(
+        arguments_then_file(answer, texts, file, how, destination), destination, describe_checks
+    )
     tally.finish()
 
 
@@ -57,6 +59,10 @@ def solve(
         bool, typer.Option("--all", help="Count the optimal solutions, and list up to 10,000.")
     ] = False,
     show: Annotated[bool, typer.Option("--show", help="Draw the boards along the way.")] = False,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="A path at once, up to 20x20, that may not be shortest.")
+    ] = False,
+    extras: options.Extras = None,
     timeout: options.Timeout = None,
     dataset: options.Dataset = None,
     data: options.Data = None,
@@ -69,17 +75,20 @@ def solve(
     Example:
       slidedb solve "8 6 7/2 5 4/3 0 1" --show
     """
-    from slidedb.cli.batch import Given, Tally
+    from slidedb.cli.batch import Tally, arguments_then_file, board_arguments
     from slidedb.cli.descriptions import describe_solutions
 
     destination, tally = Destination(format, output, (file,) if file else ()), Tally()
     answer = partial(
         slidedb.solve_table, goal=goal, size=size, metric=metric, convention=moves,
         all_paths=all_paths, show=show, timeout=timeout, dataset=dataset, data=data,
-        order=order, progress=options.wants_progress(), stream=True,
+        order=order, fast=fast, extras=options.joined(extras),
+        progress=options.wants_progress(), stream=True,
     )  # fmt: skip
     if boards and dataset and not size:  # it settles which arguments make one board
         size = str(slidedb.open(dataset, data=data).size)
-    given = Given(boards, file, size, options.file_options(column, pairs))
-    tally.write(given.answers(answer, destination), destination, describe_solutions)
+    texts, how = board_arguments(boards, file, size), options.file_options(column, pairs)
+    tally.write(
+        arguments_then_file(answer, texts, file, how, destination), destination, describe_solutions
+    )
     tally.finish()

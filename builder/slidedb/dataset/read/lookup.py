@@ -1,8 +1,8 @@
 """Looking states up, many at a time, whether they are stored or worked out in memory."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from slidedb.puzzle.parity import island
 from slidedb.puzzle.ranking import rank, unrank
 from slidedb.puzzle.sequences import MoveLists
 from slidedb.runtime.threads import Workers
+
+Result = TypeVar("Result")
 
 UNREACHABLE = -1
 BEYOND_DEPTH = -2
@@ -79,6 +81,12 @@ class DistanceTable:
         distances[reachable] = self._fetch(stored[reachable], "distance", BEYOND_DEPTH)
         return distances
 
+    def optimal_masks(self, boards: Array) -> Array:
+        """For these reachable boards, a bit for each move that gets nearer, or -1 if not held."""
+        return self._fetch(
+            self._relabel(boards, self.puzzle, self.store.puzzle), "optimal_moves", -1
+        )
+
     def paths(self, boards: Array) -> tuple[Array, MoveLists]:
         """Which of these reachable boards are held, and the parent moves from those to the goal."""
         size, moves = self.puzzle.size, self.puzzle.moves
@@ -119,16 +127,23 @@ class DistanceTable:
             ways = onward
         return ways[self.puzzle.goal], tuple(path for _, path in paths)
 
-    def scan(self, distances: range | None = None) -> Iterator[States]:
-        """Every state, or those at these distances, in no promised order."""
+    def scan(
+        self, work: Callable[[States], Result], distances: Collection[int] | None = None
+    ) -> Iterator[Result]:
+        """What `work` makes, on several threads, of every state or of those at these distances."""
         cells, store = self.puzzle.size.cells, self.store
+
+        is_wanted = np.array(
+            [distances is None or at in distances for at in range(len(self.layers))]
+        )
 
         def batch(place: tuple[int, int]) -> States:
             found = store.column(*place, "distance")
-            span = distances or range(len(self.layers))
-            wanted = (found >= span.start) & (found < span.stop)
+            wanted = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted.take(found))
             if self._ranked:
-                ranks = store.column(*place, "rank")[wanted] if wanted.any() else np.zeros(0, int)
+                ranks = (
+                    store.column(*place, "rank")[wanted] if len(found[wanted]) else np.zeros(0, int)
+                )
                 if not self._relabelled:
                     return States(ranks, found[wanted], lambda rows: unrank(ranks[rows], cells))
                 stored = unrank(ranks, cells)
@@ -140,7 +155,7 @@ class DistanceTable:
         parts = range(len(store.parts))
         places = ((part, group) for part in parts for group in range(len(store.groups(part))))
         with Workers() as workers:
-            yield from workers.map(batch, places)
+            yield from workers.map(lambda place: work(batch(place)), places)
 
     def _relabel(self, boards: Array, source: Puzzle, target: Puzzle) -> Array:
         if not self._relabelled:

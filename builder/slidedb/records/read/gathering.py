@@ -75,7 +75,7 @@ def named_rows(rows: Iterable[Row], reading: Reading) -> Iterator[Row]:
     for number, row in enumerate(rows):
         if not number and not row.fault:
             reading.require_columns(list(row.values))
-        if reading.columns or len(row.values) > 1:
+        if reading.columns or reading.of_moves or len(row.values) > 1:
             row.values = dict(zip(names_of(tuple(row.values)), row.values.values(), strict=True))
         yield row
 

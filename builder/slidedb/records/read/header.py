@@ -11,7 +11,8 @@ from slidedb.notation.settings import SETTINGS
 from slidedb.records.dialect import split_cells, unique_names
 from slidedb.records.read.entries import ColumnRoles
 from slidedb.records.read.lines import Line, Lookahead
-from slidedb.records.read.reading import Reading, note
+from slidedb.records.read.reading import Reading, listing, note
+from slidedb.wording import column_option
 
 _DELIMITERS = "\t,;|"
 _MAX_PREAMBLE = 200
@@ -37,6 +38,8 @@ def find_header(lines: Lookahead[Line], reading: Reading) -> Header | None:
                 line.text.lstrip().startswith("#") and not _is_hash_column(names)
             ):
                 break
+            if reading.of_moves and "board" not in reading.renamed(names):
+                continue
             if _is_pandas_header(names, values, reading):
                 note(f"line {line.number} is taken for the header that pandas writes, not a board")
                 return Header(above, line.text, delimiter, usable(names, reading))
@@ -72,6 +75,10 @@ def usable(names: list[str], reading: Reading) -> list[str]:
     """The names that a table's columns get. Raises if none of them holds the boards."""
     reading.require_columns(names)
     names = reading.renamed(names)
+    if reading.of_moves and "board" not in names:
+        raise InputError(
+            f"no column is named moves: found {listing(names)}. Pass {column_option('moves')}"
+        )
     if fault := ColumnRoles(names).fault:
         raise InputError(fault)
     return unique_names(name or f"column_{at}" for at, name in enumerate(names, 1))

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import IO, Any
@@ -20,9 +21,14 @@ from slidedb.records.dialect import read_heading
 from slidedb.records.read.delimited import read_table
 from slidedb.records.read.entries import Entries
 from slidedb.records.read.frames import read_parquet
-from slidedb.records.read.gathering import Row, gather, named_rows, with_goals
+from slidedb.records.read.gathering import Row, faulty_row, gather, named_rows, with_goals
 from slidedb.records.read.header import Header, find_header
-from slidedb.records.read.json_text import may_be_document, read_document
+from slidedb.records.read.json_text import (
+    OBJECT_START,
+    may_be_document,
+    read_document,
+    read_json_line,
+)
 from slidedb.records.read.layouts import read_plain
 from slidedb.records.read.lines import Line, Lookahead, numbered_lines, text_blocks
 from slidedb.records.read.reading import Reading, listing, note
@@ -80,7 +86,7 @@ def _read_text(blocks: Iterator[str], reading: Reading) -> Iterator[Entries]:
     above = top.take(header.above + 1) if header else []
     stated, line = _stated_in(above), len(above) + 1
     blocks = chain(["".join(head.split("\n", len(above))[len(above) :])], blocks)
-    if not reading.pairs and (header or not reading.columns):
+    if not reading.pairs and (header or not (reading.columns or reading.of_moves)):
         regular = RegularText(
             header if header and len(header.names) > 1 else None, stated, reading.size
         )
@@ -96,12 +102,28 @@ def _read_lines(
     lines: Lookahead[Line], header: Header | None, stated: Mapping[str, object], reading: Reading
 ) -> Iterator[Row]:
     """The lines below the header, if there is one."""
+    if reading.of_moves and (not header or len(header.names) == 1):
+        return named_rows(
+            _move_lines(lines, stated, reading), replace(reading, columns={}) if header else reading
+        )
     if not header:
         return read_plain(lines, stated, reading)
     if len(header.names) == 1:  # its cells may hold commas, or run over several lines
         return read_plain(lines, stated, Reading(reading.size, {}, reading.pairs, {"goal": None}))
     rows = read_table(lines, header, stated, reading)
     return with_goals(rows, True) if reading.pairs else rows
+
+
+def _move_lines(
+    lines: Iterator[Line], stated: Mapping[str, object], reading: Reading
+) -> Iterator[Row]:
+    for line in lines:
+        if line.error:
+            yield faulty_row(line.number, line.error)
+        elif OBJECT_START.match(line.text):
+            yield from read_json_line(line.number, line.text, stated, reading)
+        elif text := line.text.partition("#")[0].strip():
+            yield Row(line.number, {"moves": text}, stated)
 
 
 def _read_workbook(file: IO[bytes], reading: Reading) -> Iterator[Row]:

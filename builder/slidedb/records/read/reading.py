@@ -11,7 +11,7 @@ from slidedb.notation.settings import SETTINGS, choose
 from slidedb.puzzle.board import Size
 from slidedb.wording import column_option
 
-ROLES = ("board", *SETTINGS, "moves")
+ROLES = ("board", *SETTINGS, "moves", "predicted_distance", "predicted_move")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Reading:
     columns: Mapping[str, str] = field(default_factory=dict)  # by role, in lower case
     pairs: bool = False
     given: Mapping[str, Any] = field(default_factory=dict)  # the settings that were passed
+    of_moves: bool = False  # if so, the moves stand in the place of the boards
 
     @classmethod
     def of(
@@ -39,6 +40,9 @@ class Reading:
         """The names, with each column that plays a part named for it."""
         present = set(map(role_of, names))
         chosen = {name: role for role, name in self.columns.items() if name in present}
+        if self.of_moves:
+            chosen[self.columns.get("moves", "moves")] = "board"
+            chosen[self.columns.get("board", "board")] = "input_board"
         if "goal" not in {*present, *self.columns}:
             chosen.setdefault("goal_state", "goal")
         displaced = {role: f"input_{role}" for name, role in chosen.items() if name in present}

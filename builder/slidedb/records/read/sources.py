@@ -47,7 +47,10 @@ def read_values(source: Source, reading: Reading = _NOTHING_SAID) -> Iterator[En
         if len(set(map(len, columns))) > 1:
             raise InputError("the columns are not equally long")
         source = [dict(zip(source, row, strict=True)) for row in zip(*columns, strict=True)]
-    rows = named_rows(map(row_of, count(1), many(source)), reading)
+    items = many(source)
+    if reading.of_moves:
+        items = (item if isinstance(item, Mapping) else {"moves": item} for item in items)
+    rows = named_rows(map(row_of, count(1), items), reading)
     return gather(with_goals(rows, True) if reading.pairs else rows)
 
 

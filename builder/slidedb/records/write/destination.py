@@ -18,7 +18,7 @@ from slidedb.wording import option
 
 _FORMATS = ("text", "csv", "jsonl", "json")
 _EXTENSIONS = {".txt": "text"} | {
-    f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+    f".{name}": name for name in ("csv", "tsv", "jsonl", "json", "parquet", "xlsx", "npz")
 }
 _DEVICE_FOLDERS = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
@@ -55,7 +55,7 @@ class Destination:
 
     @property
     def resolved_format(self) -> str:
-        """One of text, csv, tsv, jsonl, json, parquet and xlsx."""
+        """One of text, csv, tsv, jsonl, json, parquet, xlsx and npz."""
         return self.format or _EXTENSIONS.get(self._suffix, "text")
 
     @property

@@ -16,8 +16,9 @@ from slidedb.records.column_types import as_values, from_arrow
 from slidedb.records.dialect import unique_names
 from slidedb.records.workbook import write_workbook
 from slidedb.records.write import text_formats
-from slidedb.records.write.changing import under_first_header
+from slidedb.records.write.changing import as_one_table, under_first_header
 from slidedb.records.write.destination import Destination
+from slidedb.records.write.npz_file import write_npz
 from slidedb.records.write.parquet_file import write_changing, write_parquet
 from slidedb.records.write.text_table import Columns, Headings, printable, table
 from slidedb.runtime.columns import from_lists, from_numpy, rows_per_batch, text_scalar, to_numpy
@@ -32,7 +33,9 @@ def write_table(
     """Write a table just as it is. A repeated column name gets a number."""
     names = unique_names(fields.names)
     schema = pa.schema(map(pa.Field.with_name, fields, names))
-    batches = (pa.RecordBatch.from_arrays(batch.columns, schema=schema) for batch in given)
+    batches = (
+        pa.RecordBatch.from_arrays(batch.columns, schema=schema) for batch in given if len(batch)
+    )
     if destination.resolved_format == "parquet":
         with destination.open_binary() as file:
             write_parquet(batches, schema, file)
@@ -50,6 +53,10 @@ def write_batches(
     if form == "parquet":
         with destination.open_binary() as file:
             write_changing(chain([first], rest), file)
+        return
+    if form == "npz":
+        with destination.open_binary() as file:
+            write_npz(as_one_table([first, *rest]), file)
         return
     printed = map(with_printed_boards, _in_slices(chain([first], rest)))
     if form == "xlsx":

@@ -15,7 +15,7 @@ from slidedb.records.dialect import guard
 from slidedb.runtime.columns import by_value, from_texts, text_bytes, text_scalar
 
 _IS_PLAIN = np.array(
-    [chr(code).isalnum() or chr(code) in " /" for code in range(128)] + [False] * 128
+    [chr(code).isalnum() or chr(code) in " /." for code in range(128)] + [False] * 128
 )
 
 
@@ -73,6 +73,16 @@ def _spelled(batch: pa.RecordBatch, name: str, spell: Callable[[Any], str]) -> p
         return by_value(column, lambda text: spell(text and json.loads(text)))
     if field.type in (pa.string(), pa.bool_()) or pa.types.is_integer(field.type):
         return by_value(column, spell)
+    if field.type == pa.float64() and pc.all(pc.is_finite(column)).as_py():
+        texts = pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
+        return pc.coalesce(texts, text_scalar(spell(None)))
+    if field.type == pa.list_(pa.int16()) and not column.null_count + column.values.null_count:
+        joined = pc.binary_join(column.cast(pa.list_(pa.string())), text_scalar(", "))
+        opening, _, closing = spell([7, 7]).partition("7, 7")
+        if pc.min(column.value_lengths()).as_py() not in (0, 1):
+            return pc.binary_join_element_wise(
+                text_scalar(opening), joined, text_scalar(closing), text_scalar("")
+            )
     if field.type == pa.list_(pa.string()) and _are_words(column.values, field.type.value_field):
         joined = pc.binary_join(column, text_scalar(","))  # Arrow cannot compare lists
         return by_value(
