@@ -13,12 +13,15 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # As pip does for an ordinary install. Python may be set not to write bytecode by itself.
 COMPILE = $(BIN)/python -m compileall -q builder
 
-.PHONY: build install test test-slow test-install lint bench bench-2x7
+.PHONY: build install serve test test-slow test-install lint lint-page bench bench-2x7
 
 build: .venv/core
 	@$(BIN)/slidedb build "$$SIZE" --goal "$$GOAL" --metric "$$METRIC" $(ARGS)
 
 install: .venv/all
+
+serve: .venv/web
+	@$(BIN)/slidedb serve $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest -n auto $(ARGS)
@@ -34,6 +37,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+lint-page:
+	npx --yes @biomejs/biome@2.6.11 ci --colors=off
 
 bench: .venv/all
 	@$(COMPILE)
@@ -52,8 +58,14 @@ $(BIN)/pip:
 	@$(COMPILE)
 	@touch $@
 
+.venv/web: pyproject.toml | $(BIN)/pip
+	@echo "Installing slidedb[web,solver] into .venv ..."
+	@$(PIP) --editable ".[web,solver]"
+	@$(COMPILE)
+	@touch .venv/core $@
+
 .venv/all .venv/dev: .venv/%: pyproject.toml | $(BIN)/pip
 	@echo "Installing slidedb[$*] into .venv ..."
 	@$(PIP) --editable ".[$*]"
 	@$(COMPILE)
-	@touch .venv/core .venv/all $@
+	@touch .venv/core .venv/web .venv/all $@

@@ -194,6 +194,11 @@ def labelling(report: Report) -> None:
         report.row(job, got)
 
 
+def hints(report: Report) -> None:
+    report.command("export --output hints.js")
+    print("\n" + once([sys.executable, HERE / "service_load.py"]).output, end="")
+
+
 SECTIONS = {
     "counting": counting,
     "building": building,
@@ -201,6 +206,7 @@ SECTIONS = {
     "answering": answering,
     "solving": solving,
     "labelling": labelling,
+    "hints": hints,
     "2x7": lambda report: count(report, "2x7", "single"),
 }
 

@@ -1,12 +1,15 @@
-"""A static web server on loopback, which can be told to misbehave."""
+"""Servers on loopback: static files that can be told to misbehave, a mock S3, and our own."""
 
 import re
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
+
+from shell import PROGRAM
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -76,3 +79,14 @@ def s3_bucket(folder):
         }
     finally:
         server.stop()
+
+
+@contextmanager
+def explorer(*arguments, program=PROGRAM, **options):
+    """`slidedb serve`, as the address that it prints."""
+    command = [program, "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()

@@ -31,7 +31,7 @@ def test_its_output_feeds_the_other_commands():
         "optimal",
         "longer",
     ]
-    assert records("audit", "--file", "-", input=solved)[0]["boards"] == 2
+    assert records("audit", "--file", "-", input=solved, status=1)[0]["boards"] == 2
 
 
 def test_arguments_and_tables():

@@ -5,8 +5,11 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
+
+from servers import explorer
 
 pytestmark = pytest.mark.install
 
@@ -39,6 +42,13 @@ def test_an_install_builds_and_queries_outside_the_checkout(source, tmp_path):
     assert list(tmp_path.glob("env/lib/*/site-packages/slidedb/py.typed"))
     command = [program, "solve", "1 2 3 4/5 6 7 8/9 10 0 11"]
     assert "pip install numba" in subprocess.run(command, capture_output=True, text=True).stderr
+    call(program, "export", **here)
+    assert "importmap" in (tmp_path / "play.html").read_text()
+    if source == "wheel":
+        call(program.with_name("pip"), "install", "--no-compile", f"{requirement}[web]")
+        with explorer(program=program, **here) as address:
+            for path in ("", "page/main.js", "api/board?board=867254301"):
+                assert urlopen(f"{address}/{path}").status == 200
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 13), reason="the oldest versions have no wheels here")

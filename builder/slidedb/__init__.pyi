@@ -5,6 +5,8 @@ from .analysis.grades import Grade as Grade
 from .analysis.heuristic.report import Counterexample as Counterexample
 from .analysis.heuristic.report import Drop as Drop
 from .analysis.heuristic.report import HeuristicReport as HeuristicReport
+from .answers.positions import Move as Move
+from .answers.positions import Position as Position
 from .answers.results import Check as Check
 from .answers.results import Solution as Solution
 from .api.auditing import audit as audit
@@ -12,6 +14,7 @@ from .api.building import build as build
 from .api.counting import count as count
 from .api.dealing import shuffle as shuffle
 from .api.dealing import shuffles as shuffles
+from .api.exploring import explore as explore
 from .api.heuristic_tests import heuristic as heuristic
 from .api.move_lists import apply as apply
 from .api.move_lists import apply_table as apply_table
@@ -54,5 +57,6 @@ from .errors import UnreachableBoardError as UnreachableBoardError
 from .notation.one_board import parse_board as parse_board
 from .puzzle.board import Board as Board
 from .puzzle.board import Size as Size
+from .web.exporting import export as export
 
 __version__: str

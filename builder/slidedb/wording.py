@@ -2,6 +2,9 @@
 
 import json
 import shlex
+from typing import Literal
+
+Audience = Literal["python", "shell", "web"]
 
 _FLAGS = {
     "convention": "--moves",
@@ -12,22 +15,24 @@ _FLAGS = {
     "boards": "--file",
     "columns": "--column",
 }
-_in_shell = False
+_audience: Audience = "python"
 
 
-def speak_to_shell() -> None:
-    """Name flags from now on. The command calls this as it starts."""
-    global _in_shell
-    _in_shell = True
+def speak_to(audience: Audience) -> None:
+    """The command and the service each call this as they start."""
+    global _audience
+    _audience = audience
 
 
 def is_shell() -> bool:
-    return _in_shell
+    return _audience != "python"
 
 
 def option(keyword: str, value: object = None) -> str:
-    """`--max-depth 20` or `max_depth=20`. With no value, the name alone."""
-    if _in_shell:
+    """`--max-depth 20`, `max_depth=20`, or a URL's parameter. With no value, the name alone."""
+    if _audience == "web":
+        return f"{keyword}={'' if value is None else 'true' if value is True else value}"
+    if _audience == "shell":
         flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
         return flag if value is None or value is True else f"{flag} {value}"
     return f"`{keyword}={'' if value is None else _literal(value)}`"
@@ -35,19 +40,19 @@ def option(keyword: str, value: object = None) -> str:
 
 def column_option(role: str, name: str = "NAME") -> str:
     """`--column board=Puzzle` or `columns={"board": "Puzzle"}`."""
-    if _in_shell:
+    if is_shell():
         return f"--column {shlex.quote(f'{role}={name}')}"
     return f"`columns={{{_literal(role)}: {_literal(name)}}}`"
 
 
 def function(name: str) -> str:
     """`slidedb check` or `slidedb.check()`."""
-    return f"`slidedb {name}`" if _in_shell else f"`slidedb.{name}()`"
+    return f"`slidedb {name}`" if is_shell() else f"`slidedb.{name}()`"
 
 
 def build_advice(line: str) -> str:
     """A `slidedb build` line, led for Python users by the call that does the same."""
-    if _in_shell:
+    if is_shell():
         return line
     _, _, size, *words = shlex.split(line)
     arguments = [_literal(size)]

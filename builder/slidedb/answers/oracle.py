@@ -32,11 +32,17 @@ class Oracle:
     """Errors about a puzzle or a board are returned, so that they cost no other answer."""
 
     def __init__(
-        self, catalog: Catalog, timeout: float | None = None, progress: Progress = silent
+        self,
+        catalog: Catalog,
+        timeout: float | None = None,
+        progress: Progress = silent,
+        frugal: bool = False,
     ) -> None:
+        """A `frugal` one gives up on any search after about a second's work."""
         if timeout is not None and not timeout >= 0:
             raise InputError(f"the timeout must be 0 seconds or more, not {timeout}")
         self._catalog, self._timeout, self._progress = catalog, timeout, progress
+        self._frugal = frugal
         self._found: dict[Puzzle, DistanceTable | InputError | None] = {}
 
     def table(self, puzzle: Puzzle) -> DistanceTable | None:
@@ -75,6 +81,7 @@ class Oracle:
         self, tasks: Sequence[tuple[Board, Board]], **limits: Any
     ) -> Iterator[list[Outcome]]:
         """The solver's outcome for each (board, goal), in order and as they become known."""
+        limits = {"frugal": self._frugal, **limits}
         return solve_boards(tasks, timeout=self._timeout, progress=self._progress, **limits)
 
     def distances(

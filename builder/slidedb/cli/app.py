@@ -10,6 +10,7 @@ from slidedb.cli.commands import (
     build,
     deal,
     evaluate,
+    explore,
     grade,
     heuristic,
     plot,
@@ -40,6 +41,8 @@ app.command()(grade.grade)
 app.command()(evaluate.evaluate)
 app.command()(heuristic.heuristic)
 app.command()(plot.plot)
+app.command()(explore.serve)
+app.command()(explore.export)
 
 
 def _show_version(asked: bool) -> None:

@@ -11,7 +11,7 @@ from time import monotonic
 from typing import TypeVar
 
 from slidedb.errors import InputError, SlideDBError
-from slidedb.wording import speak_to_shell
+from slidedb.wording import speak_to
 
 Result = TypeVar("Result")
 
@@ -55,7 +55,7 @@ def in_own_process(
 
 
 def _serve(task: Callable[[], object], outbox: Connection) -> None:
-    speak_to_shell()
+    speak_to("shell")
     os.dup2(2, 1)
     try:
         result = task()

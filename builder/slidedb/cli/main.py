@@ -9,9 +9,9 @@ from collections import Counter
 from contextlib import suppress
 
 from slidedb.errors import InputWarning, SlideDBError
-from slidedb.wording import speak_to_shell
+from slidedb.wording import speak_to
 
-_REPEATABLE = {"--set", "--column", "--with"}
+_REPEATABLE = {"--set", "--column", "--with", "--allow-origin"}
 
 
 def run() -> None:
@@ -22,7 +22,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused, and its idle threads spin
     gc.set_threshold(200_000)  # batches make many objects and no cycles, so collect seldom
     _fill_closed_streams()
-    speak_to_shell()
+    speak_to("shell")
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *_: _tell(f"note: {message}")
     flags = Counter(word.partition("=")[0] for word in sys.argv if word.startswith("--"))
