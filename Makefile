@@ -13,7 +13,7 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # As pip does for an ordinary install. Python may be set not to write bytecode by itself.
 COMPILE = $(BIN)/python -m compileall -q builder
 
-.PHONY: build install serve test test-slow test-install lint lint-page bench bench-2x7
+.PHONY: build install serve test test-slow test-install lint lint-page bench bench-7x2
 
 build: .venv/core
 	@$(BIN)/slidedb build "$$SIZE" --goal "$$GOAL" --metric "$$METRIC" $(ARGS)
@@ -45,8 +45,8 @@ bench: .venv/all
 	@$(COMPILE)
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
-bench-2x7: .venv/all
-	$(BIN)/python benchmarks/run.py 2x7
+bench-7x2: .venv/all
+	$(BIN)/python benchmarks/run.py 7x2
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit("slidedb needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'

@@ -53,28 +53,44 @@ def pattern_databases() -> dict[str, float]:
     return {}
 
 
+def exchange(size: str) -> dict[str, float]:
+    """On two Dask workers, the bytes of a layer: those that cross between shards, and all."""
+    from slidedb.notation.settings import Settings
+    from slidedb.search.budget import Budget
+
+    budget = Budget.within(10**9, Settings.of(size).puzzle(), True, 1, 2)
+    # Each of the first cells has a move that leaves the shard. It goes one way in each layer.
+    crossing = budget.fixed * budget.set_bytes / budget.puzzle.size.cells
+    return {"shards": budget.shards, "crossing": crossing, "set": budget.set_bytes}
+
+
 def phases(size: str) -> dict[str, float]:
     """Each phase of a build alone on all threads."""
     from slidedb.dataset.spec import spec_of_name
-    from slidedb.dataset.write.pages import PageMaker
+    from slidedb.dataset.write import pages
     from slidedb.dataset.write.part_writer import PartWriter
-    from slidedb.runtime.progress import silent
+    from slidedb.dataset.write.staging import Staging
     from slidedb.runtime.threads import Workers
-    from slidedb.search.plan import label_states
+    from slidedb.search.assemble import DenseResult
+    from slidedb.search.dense import search_in_memory
 
     spec = spec_of_name(size)
     assert spec
     with Workers() as workers, tempfile.TemporaryDirectory(dir=".") as folder:
+        (staging := Staging(Path(folder) / size)).begin({})
         marks = [time.perf_counter()]
-        result = label_states(spec.puzzle, None, workers, silent)
-        maker, writer = PageMaker(spec.puzzle), PartWriter(Path(folder), spec, "compact")
-        (Path(folder) / "states").mkdir()
+        result = DenseResult(search_in_memory(spec.puzzle, labels=True))
+        result.label_whole(workers)
+        writer = PartWriter(staging, spec, "compact")
         # Each pass does what the one before does, and one step more.
         for task in (
             lambda part: sum(1 for _ in result.blocks(part)),
-            lambda part: sum(len(maker.chunks(block)) for block in result.blocks(part)),
-            lambda part: writer.write(result, part, lambda rows: None),
+            lambda part: sum(
+                len(pages.chunks_of(block, spec.puzzle)) for block in result.blocks(part)
+            ),
+            lambda part: writer.write_all(result, None, [part]),
         ):
+            pages._stencils.clear()
             marks.append(time.perf_counter())
             workers.run(task, range(result.parts))
         marks.append(time.perf_counter())

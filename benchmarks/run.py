@@ -9,6 +9,9 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import mean
 
@@ -199,6 +202,69 @@ def hints(report: Report) -> None:
     print("\n" + once([sys.executable, HERE / "service_load.py"]).output, end="")
 
 
+def sharding(report: Report) -> None:
+    report.command("build 4x3 --memory 300MB --force")
+    report.command("verify 4x3 --memory 300MB")
+    with dask_cluster() as address:
+        got = repeated([PROGRAM, "build", "4x3", "--force", "--scheduler", address])
+    report.row("`build 4x3` on two Dask workers of one thread", replace(got, megabytes=0))
+    layer = json.loads(once(probe("exchange", "4x3")).output)
+    print(
+        f"\nThere, with {layer['shards']} shards, {layer['crossing'] / 1e6:.1f} MB cross between "
+        f"shards in a layer, which also reads and writes the {layer['set'] / 1e6:.0f} MB seen."
+    )
+
+
+@contextmanager
+def dask_cluster() -> Iterator[str]:
+    dask, file = PROGRAM.with_name("dask"), WORK / "scheduler.json"
+    file.unlink(missing_ok=True)
+    shared = [
+        "--host",
+        "127.0.0.1",
+        "--scheduler-file",
+        file,
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+    ]
+    roles = ["scheduler", "--port", "0"], ["worker", "--nworkers", "2", "--nthreads", "1"]
+    processes = [
+        subprocess.Popen([dask, *role, *shared], stderr=subprocess.DEVNULL) for role in roles
+    ]
+    try:
+        time.sleep(6)  # for both workers to join
+        yield json.loads(file.read_text())["address"]
+    finally:
+        for process in reversed(processes):
+            process.terminate()
+            process.wait()
+
+
+def fourteen_cells(report: Report) -> None:
+    """Needs 60 GB of disk, and deletes the dataset afterwards."""
+    try:
+        report.command("build 7x2 --memory 16GB")
+        check_fourteen_cells(report)
+    finally:
+        shutil.rmtree(WORK / "data/7x2", ignore_errors=True)
+
+
+def check_fourteen_cells(report: Report) -> None:
+    histogram = slidedb("query histogram --dataset 7x2 --format csv").splitlines()
+    if [int(row["states"]) for row in csv.DictReader(histogram)] != published.layers("7x2"):
+        sys.exit("the layers of 7x2 are not the published ones")
+    report.command("verify 7x2 --sample 1000000")
+    slidedb("shuffle 7x2 -n 100 --seed 1 --output narrow.txt")
+    solve = "solve --file narrow.txt --format csv"
+    if slidedb(solve) != slidedb(f"{solve} --data none"):
+        sys.exit("the table and the solver disagree")
+    far = json.loads(slidedb("query hardest --dataset 7x2 --format jsonl").splitlines()[0])["board"]
+    report.command(f"solve {far} --size 7x2")
+    for query in (f"distance --set board={far}", f"path --set board={far}", "hardest"):
+        report.command(f"query {query} --dataset 7x2")
+
+
 SECTIONS = {
     "counting": counting,
     "building": building,
@@ -207,12 +273,13 @@ SECTIONS = {
     "solving": solving,
     "labelling": labelling,
     "hints": hints,
-    "2x7": lambda report: count(report, "2x7", "single"),
+    "sharding": sharding,
+    "7x2": fourteen_cells,
 }
 
 
 def main() -> None:
-    names = sys.argv[1:] or [name for name in SECTIONS if name != "2x7"]
+    names = sys.argv[1:] or [name for name in SECTIONS if name != "7x2"]
     if not set(names) <= set(SECTIONS):
         sys.exit(f"the sections are {', '.join(SECTIONS)}")
     WORK.mkdir(exist_ok=True)

@@ -9,6 +9,8 @@ SELECT
     board, distance,
     puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
 FROM _require(puzzle().complete, _beyond_depth('and the hardest boards lie farther')) AS whole
-CROSS JOIN states
+CROSS JOIN _states_in(
+    list_filter(getvariable('_parts'), lambda part: part['max_distance'] = puzzle().max_distance)
+) AS deep_parts
 WHERE distance = puzzle().max_distance
 ORDER BY board;

@@ -5,7 +5,14 @@
 --   .read queries/setup.sql
 --   .read queries/histogram.sql
 
-SELECT distance, count(*) AS states, _coverage() AS coverage
-FROM states
-GROUP BY distance
+-- Where the rows are too many to count in a moment, the manifest has the same figures.
+SELECT distance, states, _coverage() AS coverage
+FROM query(if(
+    len(getvariable('_parts')) <= 12,
+    $$ SELECT distance, count(*) AS states FROM states GROUP BY distance $$,
+    $$
+    SELECT (place - 1)::SMALLINT AS distance, getvariable('_manifest').layers[place] AS states
+    FROM generate_series(1, _if_current(puzzle().max_distance + 1)) AS layers (place)
+    $$
+))
 ORDER BY distance;

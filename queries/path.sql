@@ -7,7 +7,7 @@
 --   .read queries/path.sql
 
 -- A recursive CTE would scan the whole table at every step on DuckDB 2.0. So this writes out a
--- chain of lookups, one for each distance in the dataset, and each reads a single row group.
+-- chain of lookups, one for each distance in the dataset, and each reads one row group of one part.
 WITH walk AS (
     FROM query(
         $$
@@ -29,8 +29,9 @@ WITH walk AS (
             $$,
             step_{0} AS MATERIALIZED (
                 SELECT {0} AS step, asked.board, states.distance, states.parent_move AS move
-                FROM states
-                JOIN next_{0} AS asked ON {2}
+                FROM read_parquet(getvariable('_paths'), hive_partitioning = false) AS states
+                JOIN next_{0} AS asked
+                    ON {2} AND states.file_index = (_part_of(asked.board) - 1)::UBIGINT
             ),
             next_{1} AS MATERIALIZED (
                 SELECT _move(board, move) AS board FROM step_{0} WHERE move IS NOT NULL

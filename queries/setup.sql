@@ -14,6 +14,8 @@
 -- The DuckDB program reads on after an error, and must not answer from the previous dataset.
 RESET VARIABLE _manifest;
 RESET VARIABLE _puzzle;
+RESET VARIABLE _parts;
+RESET VARIABLE _paths;
 
 CREATE OR REPLACE TEMP MACRO _folder() AS coalesce(getvariable('dataset')::VARCHAR, 'data/3x3');
 
@@ -36,7 +38,8 @@ SET VARIABLE _manifest = (
         )
         ELSE from_json_strict(first(content), '{
             "size": "VARCHAR", "goal": "VARCHAR", "metric": "VARCHAR", "max_depth": "INTEGER",
-            "complete": "BOOLEAN", "layers": ["BIGINT"], "parts": [{"file": "VARCHAR"}]
+            "complete": "BOOLEAN", "layers": ["BIGINT"],
+            "parts": [{"file": "VARCHAR", "first_key": "VARCHAR"}]
         }')
     END
     FROM read_text(_path('manifest.json'))
@@ -70,12 +73,33 @@ CREATE OR REPLACE TEMP MACRO _if_current(value) AS CASE
 END;
 
 -- The manifest names the parts, so that a lost one is an error and not a gap in the answers.
-CREATE OR REPLACE TEMP VIEW states AS
+-- An older one does not give their greatest distances.
+SET VARIABLE _parts = (
+    SELECT list_transform(getvariable('_manifest').parts, lambda _part, _at: {
+        'path': _path(_part['file']),
+        'first_key': _part['first_key'],
+        'max_distance': coalesce(max_distances[_at], puzzle().max_distance)
+    })
+    FROM (
+        SELECT from_json(content, '{"max_distances": ["INTEGER"]}').max_distances AS max_distances
+        FROM read_text(_path('manifest.json'))
+    )
+);
+
+SET VARIABLE _paths = list_transform(getvariable('_parts'), lambda _part: _part['path']);
+
+CREATE OR REPLACE TEMP MACRO _states_in(parts) AS TABLE
 SELECT *
 FROM read_parquet(
-    _if_current(list_transform(getvariable('_manifest').parts, lambda _part: _path(_part['file']))),
-    hive_partitioning = false
+    _if_current(list_transform(parts, lambda _part: _part['path'])), hive_partitioning = false
 );
+
+CREATE OR REPLACE TEMP VIEW states AS FROM _states_in(getvariable('_parts'));
+
+-- Where a key would lie among the parts, from 1. With thousands, a query must not open them all.
+CREATE OR REPLACE TEMP MACRO _part_of(key) AS list_transform([key], lambda _key:
+    greatest(1, len(list_filter(getvariable('_parts'), lambda _part: _part['first_key'] <= _key)))
+)[1];
 
 
 -- Keys that are known to be well formed ----------------------------------------------------------
@@ -285,7 +309,9 @@ WITH asked AS MATERIALIZED (
 ),
 stored AS (
     SELECT min(distance) AS distance
-    FROM states
+    FROM _states_in([
+        getvariable('_parts')[_part_of(try_board_key(coalesce(given::VARCHAR, puzzle().goal)))]
+    ])
     WHERE board IN (SELECT board FROM asked)
 )
 SELECT board, reachable, distance

@@ -7,6 +7,7 @@ It prints the name of each part that it starts to write.
 
 import errno
 import os
+import re
 import signal
 import sys
 
@@ -27,8 +28,8 @@ def before_change(event, arguments):
         if mishap == "full":
             raise OSError(errno.ENOSPC, "No space left on device")
         os.kill(os.getpid(), getattr(signal, mishap))
-    if writes and str(arguments[0]).endswith(".parquet"):
-        os.write(2, f"writing {os.path.basename(arguments[0])}\n".encode())  # noqa: PTH119
+    if writes and (part := re.search(r"part-\d+\.parquet", str(arguments[0]))):
+        os.write(2, f"writing {part[0]}\n".encode())
 
 
 sys.dont_write_bytecode = True

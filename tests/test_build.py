@@ -12,9 +12,9 @@ import plain
 import slidedb
 from shell import files, run
 from slidedb.dataset import spec
-from slidedb.dataset.write import builder as build
+from slidedb.dataset.write import resources
 from slidedb.runtime import machine
-from slidedb.search import assemble, plan, sparse
+from slidedb.search import assemble, sparse
 
 
 @pytest.mark.parametrize(
@@ -106,14 +106,14 @@ def test_progress_reaches_the_end_and_nothing_is_printed(tmp_path, capfd):
 
 
 def test_what_cannot_fit_is_refused_with_the_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "free_memory", lambda: 100_000_000)
+    monkeypatch.setattr(resources, "free_memory", lambda: 100_000_000)
     with pytest.raises(slidedb.NoRoomError, match=r"239,500,800 states.*MB of memory.*100 MB is"):
         slidedb.build("3x4", data=tmp_path)
-    with pytest.raises(slidedb.NoRoomError, match=r"43,589,145,600 states.*GB of memory"):
+    with pytest.raises(slidedb.NoRoomError, match=r"43,589,145,600 states.*MB of memory"):
         slidedb.count("2x7")
     with pytest.raises(slidedb.NoRoomError, match=r"to depth 26 .* Try `max_depth=\d+"):
         slidedb.build("4x4", max_depth=26, data=tmp_path)
-    monkeypatch.setattr(build, "free_disk", lambda path: 1000)
+    monkeypatch.setattr(resources, "free_disk", lambda path: 1000)
     with pytest.raises(slidedb.NoRoomError, match=r"MB of disk, and 1\.0 kB is free"):
         slidedb.build("3x3", data=tmp_path)
     assert files(tmp_path) == {}

@@ -14,7 +14,7 @@ import slidedb
 from shell import PROGRAM, records, run
 from slidedb.cli.app import app
 
-COMMANDS = [command.callback.__name__ for command in app.registered_commands]
+COMMANDS = [command.callback.__name__.replace("_", "-") for command in app.registered_commands]
 
 
 def test_a_first_build_shows_its_findings_and_queries_that_work(tmp_path):

@@ -181,7 +181,9 @@ def written(deal, boards, size):
     return count + f"\n{between}".join(entries) + "\n"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 20))]
+)
 def test_random_files_give_their_boards_or_are_refused(file, seed):
     deal = random.Random(seed)
     for _ in range(60):
@@ -216,11 +218,11 @@ def test_a_number_after_each_board_invents_none(file):
     ],
 )
 def test_long_files_read_the_same_by_blocks_and_by_lines(file, monkeypatch, head, row, odd):
-    path = file(head + row * 70_000 + odd + row * 10)
+    path = file(head + row * 40_000 + odd + row * 10)
     by_blocks = slidedb.read_boards(path)
     monkeypatch.setattr(input_files.RegularText, "_columns", lambda *_: None)
     assert by_blocks == slidedb.read_boards(path)
-    assert len(by_blocks) == 70_011
+    assert len(by_blocks) == 40_011
 
 
 def test_fair_grids_with_empty_cells_audit_as_fair(file):

@@ -61,6 +61,7 @@ def test_the_oldest_dependencies_that_are_allowed_work(tmp_path):
         ROOT / "tests/test_build.py",
         ROOT / "tests/test_cli.py",
         ROOT / "tests/test_pages.py",
+        f"{ROOT}/tests/test_shards.py::test_among_many_parts_only_those_needed_are_read",
     ]
     needs_more = "pandas or polars or fastparquet or timeout or bad_input or feeds"
     call(

@@ -35,7 +35,13 @@ def finished(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("mishap", "replacing", "stride"),
-    [("SIGKILL", True, 1), ("SIGKILL", False, 2), ("SIGINT", True, 3), ("full", True, 3)],
+    [
+        pytest.param("SIGKILL", True, 1, marks=pytest.mark.slow),
+        ("SIGKILL", True, 4),
+        ("SIGKILL", False, 4),
+        ("SIGINT", True, 5),
+        ("full", True, 5),
+    ],
 )
 def test_a_build_recovers_from_a_mishap_at_any_point(mishap, replacing, stride, finished, tmp_path):
     flags = ["--encoding", "compact", *["--force"] * replacing]

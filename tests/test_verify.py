@@ -15,7 +15,6 @@ import plain
 import slidedb
 from shell import run
 from slidedb.dataset.manifest import checksum
-from slidedb.dataset.verify import proof
 from slidedb.dataset.verify.edges import EdgeSum
 from slidedb.dataset.verify.rules import Rules
 from slidedb.search import sparse
@@ -49,7 +48,7 @@ def plant(folder, fault):
         manifest["layers"] = [
             distances.count(d) for d in range(max(distances) + 1) if d in distances
         ]
-        manifest["states"] = len(rows)
+        manifest.update(states=len(rows), max_distances=[max(distances)])
 
     edit_manifest(folder, agree)
     return board
@@ -148,14 +147,25 @@ def test_planting_nothing_passes(dataset, copied):
 
 
 @pytest.mark.parametrize("dataset", DATASETS[:2], ids=lambda dataset: dataset[0])
-def test_an_index_in_several_windows_proves_the_same(dataset, copied, monkeypatch):
-    monkeypatch.setattr(proof, "_BYTES_PER_THREAD", 0)
-    monkeypatch.setattr(proof, "_SMALLEST_WINDOW", 1)
-    monkeypatch.setattr(proof, "free_memory", lambda: 100)
+def test_an_index_in_several_windows_proves_the_same(dataset, copied):
     folder = copied(*dataset)
-    assert slidedb.verify(folder).faults == ()
+    assert slidedb.verify(folder, memory=100).faults == ()
     board = plant(folder, setting(distance=6))
-    assert any(board in str(fault) for fault in slidedb.verify(folder).faults)
+    assert any(board in str(fault) for fault in slidedb.verify(folder, memory=100).faults)
+
+
+@pytest.mark.parametrize("dataset", DATASETS, ids=lambda dataset: dataset[0])
+def test_a_sample_is_a_partial_proof(dataset, copied):
+    folder = copied(*dataset)
+    assert "a partial proof of 50 of the" in run("verify", folder, "--sample", 50).stdout
+    board = plant(folder, setting(distance=6))
+    found = slidedb.verify(folder, sample=10**6)
+    assert (found.sample, any(board in str(fault) for fault in found.faults)) == (
+        found.states,
+        True,
+    )
+    flip_bit(folder / PART)
+    assert "checksum" in slidedb.verify(folder, sample=1).faults[0].message
 
 
 def test_the_sum_over_edges_notices_every_small_change():

@@ -42,6 +42,7 @@ from .api.verifying import verify as verify
 from .dataset.verify.verification import Fault as Fault
 from .dataset.verify.verification import Verification as Verification
 from .errors import BeyondDepthError as BeyondDepthError
+from .errors import ClusterError as ClusterError
 from .errors import DamagedDatasetError as DamagedDatasetError
 from .errors import DatasetError as DatasetError
 from .errors import InputError as InputError

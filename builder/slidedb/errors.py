@@ -64,6 +64,10 @@ class NoRoomError(SlideDBError):
     """The work needs more memory or disk than there is."""
 
 
+class ClusterError(SlideDBError):
+    """A Dask cluster that cannot be reached, or cannot do the work."""
+
+
 class MissingExtraError(SlideDBError, ImportError):
     """An optional package is needed and not installed."""
 

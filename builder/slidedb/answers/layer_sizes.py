@@ -7,7 +7,6 @@ from slidedb.dataset.catalog import MAX_COMPLETE_CELLS
 from slidedb.errors import InputError
 from slidedb.puzzle.board import Size
 from slidedb.puzzle.definition import Puzzle
-from slidedb.runtime.progress import silent
 from slidedb.runtime.threads import Workers
 from slidedb.search import dense, sparse
 from slidedb.wording import option
@@ -27,7 +26,7 @@ class LayerSizes:
         """All of them on small boards, and otherwise those up to the first with `n` states."""
         with Workers() as workers:
             if puzzle.size.cells <= MAX_COMPLETE_CELLS:
-                counted = dense.count_layers(puzzle, workers, silent)
+                counted = dense.search_in_memory(puzzle, labels=False).layers
                 return cls(counted, len(counted) - 1)
             counted, layers = [], sparse.search(puzzle, workers)
             while max(counted, default=0) < n:

@@ -1,6 +1,7 @@
 """Which means answers a board: parity, else a table, else the solver."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -22,8 +23,10 @@ from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.estimates import linear_conflict
 from slidedb.puzzle.parity import island
 from slidedb.puzzle.sequences import MoveLists
+from slidedb.runtime.cluster import Cluster
 from slidedb.runtime.progress import Progress, silent
 from slidedb.solver.compiling import require_numba
+from slidedb.solver.on_cluster import solve_on_cluster
 from slidedb.solver.optimal import MAX_SOLVER_CELLS, Outcome, solve_boards
 from slidedb.wording import function, option
 
@@ -37,12 +40,15 @@ class Oracle:
         timeout: float | None = None,
         progress: Progress = silent,
         frugal: bool = False,
+        cluster: Cluster | None = None,
     ) -> None:
         """A `frugal` one gives up on any search after about a second's work."""
         if timeout is not None and not timeout >= 0:
             raise InputError(f"the timeout must be 0 seconds or more, not {timeout}")
         self._catalog, self._timeout, self._progress = catalog, timeout, progress
         self._frugal = frugal
+        self._solve: Callable[..., Iterator[list[Outcome]]]
+        self._solve = partial(solve_on_cluster, cluster) if cluster else solve_boards
         self._found: dict[Puzzle, DistanceTable | InputError | None] = {}
 
     def table(self, puzzle: Puzzle) -> DistanceTable | None:
@@ -82,7 +88,7 @@ class Oracle:
     ) -> Iterator[list[Outcome]]:
         """The solver's outcome for each (board, goal), in order and as they become known."""
         limits = {"frugal": self._frugal, **limits}
-        return solve_boards(tasks, timeout=self._timeout, progress=self._progress, **limits)
+        return self._solve(tasks, timeout=self._timeout, progress=self._progress, **limits)
 
     def distances(
         self, puzzle: Puzzle, boards: Array, ceilings: Array | None = None

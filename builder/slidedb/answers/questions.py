@@ -20,7 +20,7 @@ from slidedb.notation.board_columns import (
 )
 from slidedb.notation.settings import Settings, choose
 from slidedb.notation.values import to_text
-from slidedb.puzzle.arrays import Array, islands, stack
+from slidedb.puzzle.arrays import Array, islands, rows_by_value, stack
 from slidedb.puzzle.board import Board, Size, stored_form
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import goal_name
@@ -30,7 +30,6 @@ from slidedb.runtime.columns import (
     by_value,
     from_numpy,
     from_texts,
-    rows_by_value,
     rows_per_batch,
     take,
     text_scalar,

@@ -24,10 +24,11 @@ from slidedb.puzzle.board import Board
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.sequences import boards_along
 from slidedb.puzzle.shuffles import random_source, uniform_boards
+from slidedb.runtime.cluster import Cluster
 from slidedb.runtime.columns import by_value, from_numpy
 from slidedb.runtime.machine import free_memory, require_room
 from slidedb.runtime.progress import Progress, silent
-from slidedb.search.plan import quick_depth
+from slidedb.search.limited import quick_depth
 from slidedb.solver.optimal import MAX_SOLVER_CELLS
 from slidedb.wording import option
 
@@ -60,7 +61,11 @@ class Draw:
 
 
 def draw_sample(
-    catalog: Catalog, settings: Settings, draw: Draw, progress: Progress = silent
+    catalog: Catalog,
+    settings: Settings,
+    draw: Draw,
+    progress: Progress = silent,
+    cluster: Cluster | None = None,
 ) -> pa.Table:
     """Boards that are labelled as `solve` would."""
     puzzle, source, n = settings.puzzle(), random_source(draw.seed), int(draw.n)
@@ -69,7 +74,7 @@ def draw_sample(
     if draw.unreachable and (asked or draw.per_distance or draw.trajectories):
         flag = option("unreachable", True)
         raise InputError(f"unreachable boards have no distance: drop {flag} or the distance")
-    oracle = Oracle(catalog, draw.patience, _only_tables(progress))
+    oracle = Oracle(catalog, draw.patience, _only_tables(progress), cluster=cluster)
     if draw.unreachable:
         boards = _distinct_shuffles(puzzle.goal, n, source, reachable=False)
     elif draw.search:

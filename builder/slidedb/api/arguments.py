@@ -27,7 +27,11 @@ _RULES: list[tuple[str, str, Callable[[Any], bool]]] = [
         "a whole number, 0 or more",
         lambda v: isinstance(v, Integral) and int(v) >= 0,
     ),
-    ("steps", "a whole number, 1 or more", lambda v: isinstance(v, Integral) and int(v) >= 1),
+    (
+        "steps sample",
+        "a whole number, 1 or more",
+        lambda v: isinstance(v, Integral) and int(v) >= 1,
+    ),
     ("seed threads", "a whole number", lambda v: isinstance(v, Integral)),
     ("timeout", "a number of seconds", lambda v: isinstance(v, Real)),
     ("sql kind format by", "text", lambda v: isinstance(v, str)),

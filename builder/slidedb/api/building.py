@@ -8,10 +8,13 @@ from slidedb.dataset.manifest import Encoding
 from slidedb.dataset.remote import Url
 from slidedb.dataset.spec import PathLike, Spec, data_folder
 from slidedb.dataset.write.builder import BuildOptions, build_dataset
+from slidedb.dataset.write.resources import Resources
 from slidedb.errors import InputError
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings, choose
 from slidedb.puzzle.moves import Metric
+from slidedb.runtime.cluster import Scheduler
+from slidedb.runtime.machine import parse_memory
 from slidedb.runtime.progress import Progress, reporting
 from slidedb.wording import option
 
@@ -28,12 +31,15 @@ def build(
     force: bool = False,
     data: PathLike | None = None,
     progress: bool | Progress = False,
+    memory: int | str | None = None,
+    scheduler: Scheduler = None,
 ) -> Dataset:
     """Write every state, or those within `max_depth`, to a folder in `data`, and open it.
 
     The size defaults to 3x3. A dataset that exists is checked and kept, unless `force` is set.
-    Raises `NoRoomError` for what cannot fit, and `DatasetError` if the folder cannot be written or
-    what it holds is damaged or in another encoding.
+    A complete one keeps within `memory`, such as `"2GB"`, and runs on Dask if `scheduler` is an
+    address or a client. Raises `NoRoomError` for what cannot fit, and `DatasetError` if the folder
+    cannot be written or what it holds is damaged or in another encoding.
 
     >>> build("2x3").states
     360
@@ -46,5 +52,6 @@ def build(
             f"{root} can only be read. Build with {option('data', 'data')}, and upload that"
         )
     with reporting(progress) as report:
-        written = build_dataset(spec, root, BuildOptions(chosen, threads, force), report)
+        options = BuildOptions(chosen, force, Resources(threads, parse_memory(memory), scheduler))
+        written = build_dataset(spec, root, options, report)
     return Dataset(root / spec.name, written)

@@ -1,12 +1,17 @@
 """Counting states."""
 
+from pathlib import Path
+
 from slidedb.api.arguments import checked
+from slidedb.dataset.spec import PathLike, Spec, data_folder
+from slidedb.dataset.write.counter import count_layers
+from slidedb.dataset.write.resources import Resources
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.moves import Metric
+from slidedb.runtime.cluster import Scheduler
+from slidedb.runtime.machine import parse_memory
 from slidedb.runtime.progress import Progress, reporting
-from slidedb.runtime.threads import Workers
-from slidedb.search.plan import count_layers
 
 
 @checked
@@ -18,12 +23,23 @@ def count(
     max_depth: int | None = None,
     threads: int | None = None,
     progress: bool | Progress = False,
+    memory: int | str | None = None,
+    scheduler: Scheduler = None,
+    data: PathLike | None = None,
 ) -> list[int]:
     """The number of states at each distance, with nothing stored. Raises `NoRoomError`.
+
+    `memory` and `scheduler` are as in `build`. Any scratch files lie in `data` while it runs.
 
     >>> count("2x2")
     [1, 2, 2, 2, 2, 2, 1]
     """
     puzzle = Settings.of(size, goal, metric).puzzle()
-    with reporting(progress) as report, Workers(threads) as workers:
-        return count_layers(puzzle, max_depth, workers, report)
+    root, resources = data_folder(data), Resources(threads, parse_memory(memory), scheduler)
+    with reporting(progress) as report:
+        return count_layers(
+            Spec(puzzle, max_depth),
+            root if isinstance(root, Path) else Path("data"),
+            resources,
+            report,
+        )

@@ -13,6 +13,7 @@ from slidedb.dataset.spec import PathLike
 from slidedb.notation.one_board import BoardLike, SizeLike
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.moves import Convention, Metric
+from slidedb.runtime.cluster import Scheduler, connect
 from slidedb.runtime.progress import Progress, reporting
 
 
@@ -36,6 +37,7 @@ def sample(
     trajectories: bool = False,
     timeout: float | None = None,
     progress: bool | Progress = False,
+    scheduler: Scheduler = None,
 ) -> pa.Table:
     """`n` distinct boards, drawn uniformly, each with its distance and a shortest path.
 
@@ -46,6 +48,7 @@ def sample(
 
     `search` draws with the solver, and needs no dataset. It gives up after `timeout` seconds, by
     default 60, with no new board. Raises `InputError` then, or if fewer than `n` exist.
+    With `scheduler`, the address of a Dask scheduler or a client, the searches run there.
 
     >>> sample("3x3", 2, distance=20, seed=1)["board"].to_pylist()
     ['083267514', '438561027']
@@ -56,5 +59,5 @@ def sample(
         n, seed, distance, unreachable, per_distance, split,
         extras=parse_extras(extras), trajectories=trajectories, search=search, timeout=timeout,
     )  # fmt: skip
-    with reporting(progress) as report:
-        return draw_sample(catalog, settings, draw, report)
+    with reporting(progress) as report, connect(scheduler) as cluster:
+        return draw_sample(catalog, settings, draw, report, cluster)

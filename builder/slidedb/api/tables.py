@@ -42,6 +42,7 @@ from slidedb.records.read.sources import Source, read_source
 from slidedb.records.write.changing import as_one_table
 from slidedb.records.write.destination import Destination
 from slidedb.records.write.output import write_batches, write_table
+from slidedb.runtime.cluster import Scheduler, connect
 from slidedb.runtime.progress import Progress
 
 
@@ -100,6 +101,7 @@ def solve_table(
     all_paths: bool = False,
     show: bool = False,
     fast: bool = False,
+    scheduler: Scheduler = None,
     extras: str | Iterable[str] | None = None,
     timeout: float | None = None,
     dataset: PathLike | None = None,
@@ -112,7 +114,7 @@ def solve_table(
 ) -> Any:
     """`solve` for each row, as a `pyarrow.Table`. `show` adds the `boards` along the way.
 
-    `extras` adds `cells` and `optimal_moves`.
+    `extras` adds `cells` and `optimal_moves`. With `scheduler`, searches run on a Dask cluster.
 
     >>> solve_table({"id": [7], "board": ["123456078"]}).select(["id", "moves"]).to_pylist()
     [{'id': 7, 'moves': 'R R'}]
@@ -124,10 +126,10 @@ def solve_table(
     )
 
     def answer(entries: Entries, report: Progress) -> Iterator[Answers]:
-        solving = Solving(
-            Oracle(catalog, timeout, report), all_paths, show, fast, parse_extras(extras)
-        )
-        return solving(entries.questions(settings))
+        with connect(scheduler) as cluster:
+            oracle = Oracle(catalog, timeout, report, cluster=cluster)
+            solving = Solving(oracle, all_paths, show, fast, parse_extras(extras))
+            yield from solving(entries.questions(settings))
 
     return answer_source(read_source(source, reading), settings, answer, stream, progress)
 

@@ -1,6 +1,7 @@
 """The process: signals, standard streams, errors and the exit status."""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -9,6 +10,7 @@ from collections import Counter
 from contextlib import suppress
 
 from slidedb.errors import InputWarning, SlideDBError
+from slidedb.runtime.progress import log
 from slidedb.wording import speak_to
 
 _REPEATABLE = {"--set", "--column", "--with", "--allow-origin"}
@@ -25,6 +27,8 @@ def run() -> None:
     speak_to("shell")
     warnings.simplefilter("always", InputWarning)
     warnings.showwarning = lambda message, *_: _tell(f"note: {message}")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     flags = Counter(word.partition("=")[0] for word in sys.argv if word.startswith("--"))
     for flag in sorted(flag for flag in flags.keys() - _REPEATABLE if flags[flag] > 1):
         _tell(f"note: {flag} is given more than once, and the last counts")

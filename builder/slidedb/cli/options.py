@@ -102,6 +102,12 @@ MaxDepth = Annotated[
     int | None, _option("--max-depth", "N", "Only the states within N moves of the goal.")
 ]
 Threads = Annotated[int | None, _option("--threads", "N", "The default is one for each core.")]
+Memory = Annotated[
+    str | None, _option("--memory", "AMOUNT", "Such as 2GB. The default is all that is free.")
+]
+Scheduler = Annotated[
+    str | None, _option("--scheduler", "ADDRESS", "Run on the Dask cluster of this scheduler.")
+]
 Timeout = Annotated[
     float | None, _option("--timeout", "SECONDS", "The longest search for a board.")
 ]

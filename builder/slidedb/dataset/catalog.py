@@ -15,7 +15,7 @@ from slidedb.errors import DatasetError, InputError, MissingDatasetError
 from slidedb.puzzle.board import MAX_KEY_CELLS
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.goals import GOAL_NAMES, named_goal
-from slidedb.search.plan import quick_depth
+from slidedb.search.limited import quick_depth
 from slidedb.wording import build_advice
 
 MAX_COMPLETE_CELLS = 12

@@ -38,7 +38,8 @@ class Part:
     first_key: str
     last_key: str
     sha256: str
-    footer: Footer | None = None  # older datasets have none
+    footer: Footer | None = None  # older datasets have neither of these
+    max_distance: int | None = None
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,10 @@ class Manifest:
 
     def fields(self) -> dict[str, Any]:
         """The JSON object, without its checksum."""
-        parts = [{"footer": None, **vars(part)} for part in self.parts]
+        parts = [{"footer": None, "max_distance": None, **vars(part)} for part in self.parts]
         # Apart from the parts, where readers that do not know them pass them over.
         footers = [vars(footer) for part in parts if (footer := part.pop("footer"))]
+        deepest = [at for part in parts if (at := part.pop("max_distance")) is not None]
         return {
             **identity(self.spec),
             "complete": self.complete,
@@ -70,6 +72,7 @@ class Manifest:
             "layers": list(self.layers),
             "parts": parts,
             **({"footers": footers} if footers else {}),
+            **({"max_distances": deepest} if deepest else {}),
         }
 
     def text(self) -> str:
@@ -89,6 +92,7 @@ class _Document(_Versioned):
     layers: Annotated[tuple[Annotated[int, msgspec.Meta(ge=1)], ...], msgspec.Meta(min_length=1)]
     parts: tuple[Part, ...]
     footers: tuple[Footer, ...] = ()
+    max_distances: tuple[int, ...] = ()
 
 
 def identity(spec: Spec) -> dict[str, Any]:
@@ -157,6 +161,10 @@ def _manifest(document: _Document) -> Manifest:
     parts = document.parts
     if len(document.footers) == len(parts):
         parts = tuple(replace(p, footer=f) for p, f in zip(parts, document.footers, strict=True))
+    if len(document.max_distances) == len(parts):
+        parts = tuple(
+            replace(p, max_distance=d) for p, d in zip(parts, document.max_distances, strict=True)
+        )
     return Manifest(spec, document.encoding, document.layers, parts)
 
 

@@ -13,13 +13,20 @@ import numpy as np
 import pyarrow as pa
 
 from slidedb.errors import InputError
-from slidedb.puzzle.arrays import Array, are_boards, from_characters, stack, tile_type, to_keys
+from slidedb.puzzle.arrays import (
+    Array,
+    are_boards,
+    from_characters,
+    rows_by_value,
+    stack,
+    tile_type,
+    to_keys,
+)
 from slidedb.puzzle.board import MAX_KEY_CELLS, Board, Size
 from slidedb.runtime.columns import (
     from_lists,
     from_numpy,
     from_texts,
-    rows_by_value,
     take,
     text_bytes,
 )

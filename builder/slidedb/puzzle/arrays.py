@@ -1,6 +1,6 @@
 """Many boards at once, as the rows of an `(n, cells)` array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -33,6 +33,13 @@ def stack(boards: Sequence[Board], size: Size) -> Array:
 def unstack(boards: Array, size: Size) -> list[Board]:
     """The inverse of `stack`."""
     return [Board(size, tuple(cells)) for cells in boards.tolist()]
+
+
+def rows_by_value(values: Array) -> Iterator[Array]:
+    """For each distinct value, the rows that hold it."""
+    order = np.argsort(values, kind="stable")
+    if len(order):
+        yield from np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
 
 
 def to_characters(boards: Array) -> Array:

@@ -1,5 +1,7 @@
 """Lexicographic ranks of permutations, through their Lehmer digits."""
 
+from math import perm
+
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
@@ -41,6 +43,16 @@ def draws(items: int, length: int) -> Array:
         np.add(columns[:, None], columns[:, None] >= first, out=longer[1:])
         columns = longer.reshape(len(longer), -1)
     return columns.T
+
+
+def nth_draw(items: int, length: int, number: int) -> tuple[list[int], int]:
+    """One row of `draws`, with the sum of its Lehmer digits."""
+    pool, drawn, digits = list(range(items)), [], 0
+    for place in range(length):
+        digit, number = divmod(number, perm(items - 1 - place, length - 1 - place))
+        drawn.append(pool.pop(digit))
+        digits += digit
+    return drawn, digits
 
 
 def odd_draws(items: int, length: int) -> Array:

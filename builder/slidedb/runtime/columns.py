@@ -4,7 +4,7 @@ They cross as raw buffers, because `pyarrow.array` and `to_numpy` import pandas 
 installed, which would double the time of a small command.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -85,13 +85,6 @@ def python_values(column: pa.Array) -> list[Any]:
     except (OverflowError, ValueError):  # a time that Python cannot hold, such as infinity
         cells = (column.slice(at, 1) for at in range(len(column)))
         return [None if cell.null_count else str(cell).strip("[]\n ") for cell in cells]
-
-
-def rows_by_value(values: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
-    """For each distinct value, the rows that hold it."""
-    order = np.argsort(values, kind="stable")
-    if len(order):
-        yield from np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
 
 
 @lru_cache(maxsize=4)

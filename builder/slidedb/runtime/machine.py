@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,6 +56,20 @@ def free_memory() -> int:
                 )
                 limits.append(int(limit[0]) - int(usage[0]) + cache)
     return max(0, min(limits))
+
+
+def parse_memory(memory: int | str | None) -> int | None:
+    """A number of bytes, or text such as `2GB` or `512 MiB`."""
+    if memory is None:
+        return None
+    match = re.fullmatch(
+        r"\s*([0-9]{1,18}(?:\.[0-9]{1,9})?)\s*(?:([kmgt])(i?))?b?\s*", str(memory).lower()
+    )
+    if not match or not float(match[1]):
+        raise InputError(
+            f"{option('memory')} is an amount such as 2GB or 500MB, not {str(memory)[:40]!r}"
+        )
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " "))
 
 
 def free_disk(path: Path) -> int:

@@ -1,5 +1,6 @@
 """How long jobs report progress, and the bar that shows it on request."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 Progress = Callable[[str, int, int | None], None]
 """Called with a task's name, the amount done, and the total (None where it is unknown)."""
+
+log = logging.getLogger("slidedb")
+"""Hears what a long job needs, and where it resumes. The command prints it."""
 
 _QUIET_SECONDS = 0.4  # a short job shows no bar, and does not pay for importing one
 
@@ -44,11 +48,12 @@ class _Bar:
             return
         with self._lock:
             display = self._display = self._display or _start_display()
-            if [shown.description for shown in display.tasks] != [task]:
+            # A job may say where it is, after the word that names it.
+            if [shown.description.split()[0] for shown in display.tasks] != task.split()[:1]:
                 for old in display.task_ids:
                     display.remove_task(old)
                 display.add_task(task, total=total, completed=done)
-            display.update(display.task_ids[0], completed=done, total=total)
+            display.update(display.task_ids[0], description=task, completed=done, total=total)
 
     def close(self) -> None:
         if self._display:

@@ -1,1 +1,1 @@
-"""Breadth-first search into numpy arrays. Touches no files."""
+"""Breadth-first search into numpy arrays. It knows nothing of datasets."""

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.board import Board
-from slidedb.puzzle.parity import island, row_parity
+from slidedb.puzzle.parity import row_parity
 from slidedb.runtime.threads import Workers
 from slidedb.search.packing import Packing
 
@@ -19,53 +18,61 @@ Sources = Mapping[int, Sequence[int]]
 """For each blank cell, the neighbouring blank cells whose states move to it."""
 
 
-class BitSets:
-    """Operations on sets of the states that reach `goal`. Each runs chunk by chunk on threads."""
+Cells = Array | Mapping[int, Array]
+"""A set of states, or some cells of one."""
 
-    def __init__(self, goal: Board, workers: Workers) -> None:
-        self.packing = packing = Packing(goal.size)
-        self._workers = workers
-        self._odd_heads = packing.odd_heads()
+
+class BitSets:
+    """Operations within one shard. Each runs chunk by chunk on threads.
+
+    `parity` is that of the order of its own tiles, where the blank is in the first row.
+    """
+
+    def __init__(self, packing: Packing, parity: int, workers: Workers) -> None:
+        self.packing, self._workers = packing, workers
+        size, self._odd_heads = packing.size, packing.odd_heads()
         step = min(packing.blocks, max(1, _CHUNK_BYTES * packing.blocks // packing.cell_bytes))
         self._chunks = [slice(at, at + step) for at in range(0, packing.blocks, step)]
         self._scratch = [packing.zeros(3, step) for _ in self._chunks[: workers.count]]
-        self._mirrors = packing.zeros(goal.size.cols, packing.blocks)
+        self._mirrors = packing.zeros(size.cols, packing.blocks)
         self._tables: dict[tuple[int, int], list[Array]] = {}
-        cols = goal.size.cols
-        for upper in range(goal.size.cells - cols):
-            for target, source, turn in ((upper, upper + cols, 1), (upper + cols, upper, -1)):
-                if upper < packing.head:
-                    tables = [packing.tail_lane_table(upper, turn)]
+        for upper in range(packing.fixed, size.cells - size.cols):
+            start, lower = upper - packing.fixed, upper + size.cols
+            for target, source, turn in ((upper, lower, 1), (lower, upper, -1)):
+                if upper < packing.split:
+                    tables = [packing.tail_lane_table(start, turn)]
                 else:
-                    parity = island(goal) ^ row_parity(goal.size, target)
+                    own = parity ^ row_parity(size, target)
                     # Parity matters only to rotations that reach the last two tiles.
-                    heads = (0, 1) if upper + cols > packing.tiles - 2 and packing.head else (0,)
-                    tables = [packing.head_lane_table(upper, turn, parity ^ odd) for odd in heads]
+                    heads = (
+                        (0, 1) if start + size.cols > packing.tiles - 2 and packing.head else (0,)
+                    )
+                    tables = [packing.head_lane_table(start, turn, own ^ odd) for odd in heads]
                 self._tables[target, source] = tables
 
-    def pull(self, into: Array, states: Array, sources: Sources) -> None:
+    def pull(self, into: Cells, states: Cells, sources: Sources) -> None:
         """Add `states` to `into`, with the blank moved one cell as `sources` says.
 
         The two may be one array, so long as no cell is both a source and a target.
         """
-        head = self.packing.head
+        head = self.packing.split
         crossing = {cell for target in sources for cell in sources[target] if target < head <= cell}
         mirrors = dict(zip(crossing, self._mirrors, strict=False))
 
         def mirror(chunk: slice, scratch: Array) -> None:
             for cell, copy in mirrors.items():
-                copy[chunk] = states[cell, chunk]
+                copy[chunk] = states[cell][chunk]
                 self.packing.transpose(copy[chunk], scratch[0])
 
         def move(chunk: slice, scratch: Array) -> None:
             for target, cells in sources.items():
-                result = into[target, chunk]
+                result = into[target][chunk]
                 crossed: Array | None = None  # what arrives in tail lanes, bound for head lanes
                 for cell in cells:
                     tables = self._tables.get((target, cell), [])
                     if min(cell, target) >= head:
                         odd = self._odd_heads[chunk]
-                        result |= _move_head_lanes(states[cell, chunk], tables, odd, scratch)
+                        result |= _move_head_lanes(states[cell][chunk], tables, odd, scratch)
                         continue
                     whole = mirrors.get(cell, states[cell])
                     moved = _move_tail_lanes(whole, tables, chunk, scratch[0])
@@ -98,15 +105,6 @@ class BitSets:
             operation(into[:, chunk], other[:, chunk], out=into[:, chunk])
 
         self._each_chunk(combine_chunk)
-
-    def to_rank_order(self, states: Array) -> None:
-        """Put every cell in tail lanes, in place. The set cannot be moved after this."""
-
-        def turn(chunk: slice, scratch: Array) -> None:
-            for cell in states[self.packing.head :]:
-                self.packing.transpose(cell[chunk], scratch[0])
-
-        self._each_chunk(turn)
 
     def _each_chunk(self, work: Callable[[slice, Array], int | None]) -> int:
         """Do the work on every chunk, and add up what it returns."""

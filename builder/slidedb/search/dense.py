@@ -1,177 +1,166 @@
-"""Breadth-first search over every state, one bit a state."""
+"""Breadth-first search over every state, one bit a state, which can resume from a checkpoint."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import count
+import json
+import shutil
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.definition import Puzzle
-from slidedb.puzzle.moves import DIRECTIONS, move_length, route
-from slidedb.runtime.progress import Progress
+from slidedb.puzzle.numbering import numbers_within_cell
+from slidedb.runtime.atomic import atomic_write
+from slidedb.runtime.cluster import Executor
+from slidedb.runtime.progress import Progress, log, silent
+from slidedb.runtime.shelf import Shelf
 from slidedb.runtime.threads import Workers
 from slidedb.search import sparse
-from slidedb.search.bitsets import BitSets, Sources
-from slidedb.search.packing import Packing
+from slidedb.search.budget import SMALL_CELLS, Budget, likely_depth
+from slidedb.search.labels import Labels
+from slidedb.search.rounds import SEEN, SIDEWAYS, Rounds, plane_bits, plane_name
+from slidedb.search.sharding import Sharding
+
+CHECKPOINT = "checkpoint.json"
 
 _LISTED_SHARE = 6000  # listing a layer with this share of all states costs about one pass
+_LISTED_BYTES = 2000  # of the budget for each state of such a layer
+_BYTES_PER_SECOND = 100_000_000  # of search that a checkpoint must save: a tenth of a disk's speed
+_SHORT_SEARCH_SECONDS = 30  # one that is all in memory saves nothing before this
 
 
-@dataclass(frozen=True)
-class Planes:
-    """Every state's answers as bit sets in rank order: one set for each bit, lowest first."""
-
-    layers: list[int]
-    distance: list[Array]
-    optimal: list[Array]  # one for each of `Puzzle.moves`
-
-
-def count_layers(puzzle: Puzzle, workers: Workers, progress: Progress) -> list[int]:
-    """The number of states at each distance."""
-    upright = _upright(puzzle)
-    return _search(BitSets(upright.goal, workers), upright, progress, lambda depth, seen: None)
+def search_in_memory(puzzle: Puzzle, labels: bool) -> Labels:
+    """For a small puzzle. Without `labels`, only its layers can be used."""
+    with Workers(None if puzzle.size.cells > SMALL_CELLS else 1) as workers:
+        budget = Budget.within(
+            1 << 60, puzzle if labels else upright(puzzle), labels, workers.count
+        )
+        return DenseSearch(budget, workers, None, silent).run()
 
 
-def count_memory(puzzle: Puzzle) -> int:
-    """The bytes that `count_layers` needs."""
-    packing = Packing(_upright(puzzle).size)
-    sets = 1 if puzzle.metric == "single" else 2
-    cells = sets * puzzle.size.cells + packing.size.cols
-    listed = 100 * puzzle.size.states // _LISTED_SHARE
-    return cells * packing.cell_bytes + packing.table_bytes() + listed
+class DenseSearch:
+    def __init__(
+        self, budget: Budget, executor: Executor, scratch: Path | None, progress: Progress
+    ) -> None:
+        sharding = Sharding(budget.puzzle.goal, budget.fixed)
+        packing = sharding.packing
+        shape = packing.size.cells, packing.blocks, packing.block_words
+        self._shelf = Shelf(scratch, shape, packing.word, budget.kept_names)
+        self._rounds = Rounds(budget.puzzle, sharding, self._shelf, budget.labels)
+        self._budget, self._executor, self._progress = budget, executor, progress
+        self._shards, self._saved_at, self._saved_depth = range(budget.shards), time.monotonic(), -1
+
+    def run(self) -> Labels:
+        states, layers = self._budget.puzzle.size.states, self._resume() or self._start()
+        while sum(layers) < states:
+            if self._is_due():
+                self._save(layers)
+            layers.append(self._next_layer(layers))
+            assert layers[-1] > 0, "the search lost states"
+            self._report(layers)
+        if self._budget.labels and (not self._budget.is_in_memory or self._saved_depth >= 0):
+            self._save(layers, is_finished=True)
+        for shard in self._shards:
+            self._shelf.release(SEEN, shard)
+            self._shelf.release(SIDEWAYS, shard)
+        self._rounds.forget_kernels()
+        return Labels(self._rounds, layers)
+
+    def _start(self) -> list[int]:
+        """A pass over the bits costs the same however few are set, so small layers are listed."""
+        puzzle, packing = self._budget.puzzle, self._rounds.sharding.packing
+        most = min(puzzle.size.states // _LISTED_SHARE, self._budget.memory // _LISTED_BYTES)
+        layers, pieces = list[int](), []
+        with Workers(1) as workers:
+            for runs in sparse.search(puzzle, workers):
+                for run in runs:
+                    for boards in run.boards(puzzle.size):
+                        marks = (
+                            np.full(len(boards), n, np.uint8) for n in (run.blank, run.distance)
+                        )
+                        pieces.append((numbers_within_cell(boards, run.blank), *marks))
+                layers.append(sparse.layer_size(runs))
+                if layers[-1] > most:
+                    break
+        numbers, blanks, distances = map(np.concatenate, zip(*pieces, strict=True))
+        shards, numbers = np.divmod(numbers, packing.words * packing.tails)
+        counts = np.bincount(shards, minlength=len(self._shards))
+        by_shard = np.split(np.argsort(shards, kind="stable"), counts.cumsum()[:-1])
+        listed = ((numbers[rows], blanks[rows], distances[rows]) for rows in by_shard)
+        self._executor.run(partial(self._rounds.seed, len(layers) - 1), enumerate(listed))
+        return layers
+
+    def _next_layer(self, layers: list[int]) -> int:
+        rounds, depth = self._rounds, len(layers)
+        executor = self._executor
+        all_threads = executor if isinstance(executor, Workers) and len(self._shards) == 1 else None
+        for number in range(rounds.per_layer):
+            task = partial(rounds.advance, depth, number, all_threads)
+            counted = sum(executor.run(task, self._shards))
+            needed = (
+                rounds.version(self._saved_depth),
+                rounds.version(depth, rounds.per_layer - number - 1),
+            )
+            for shard in self._shards if rounds.per_layer > 1 else ():
+                self._shelf.prune(SEEN, shard, needed)
+                self._shelf.prune(SIDEWAYS, shard, [depth])
+        is_single = self._budget.puzzle.metric == "single"
+        return counted - sum(layers[depth % 2 :: 2] if is_single else layers)
+
+    def _report(self, layers: list[int]) -> None:
+        puzzle, depth = self._budget.puzzle, len(layers) - 1
+        if puzzle.size.cells <= SMALL_CELLS and self._budget.is_in_memory:
+            return self._progress("Searching", sum(layers), puzzle.size.states)
+        # Each layer takes as long as any other, so they make the better estimate.
+        likely = (
+            depth if sum(layers) == puzzle.size.states else max(likely_depth(puzzle), depth + 1)
+        )
+        return self._progress(f"Searching layer {depth} of about {likely}", depth, likely)
+
+    def _is_due(self) -> bool:
+        budget = self._budget
+        seconds = min(budget.kept, len(budget.names)) * budget.set_bytes / _BYTES_PER_SECOND
+        seconds = max(seconds, _SHORT_SEARCH_SECONDS * budget.is_in_memory)
+        return self._shelf.folder is not None and time.monotonic() - self._saved_at >= seconds
+
+    def _save(self, layers: list[int], is_finished: bool = False) -> None:
+        shelf, depth = self._shelf, len(layers) - 1
+        assert shelf.folder
+        planes = list(map(plane_name, plane_bits(self._budget.puzzle, depth))) * self._budget.labels
+        try:
+            for shard in self._shards:
+                for name in [SEEN] * (not is_finished) + planes:
+                    shelf.flush(name, shard)
+                    if name != SEEN and name in shelf.kept:
+                        shelf.prune(name, shard, [shelf.newest(name, shard)])
+            with atomic_write(shelf.folder / CHECKPOINT) as file:
+                file.write(json.dumps({"fixed": self._budget.fixed, "layers": layers}).encode())
+            self._saved_depth = depth
+        except OSError:
+            if not self._budget.is_in_memory:  # which needs no disk, and goes on without
+                raise
+        for shard in self._shards:
+            shelf.prune(SEEN, shard, [self._rounds.version(self._saved_depth)])
+        self._saved_at = time.monotonic()
+
+    def _resume(self) -> list[int] | None:
+        """The layers of a checkpoint with the same shards. Anything else is cleared away."""
+        if not (folder := self._shelf.folder):
+            return None
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            saved = json.loads((folder / CHECKPOINT).read_bytes())
+            if saved["fixed"] == self._budget.fixed:
+                self._saved_depth = len(saved["layers"]) - 1
+                log.info("Resuming the search after layer %d.", self._saved_depth)
+                return list(saved["layers"])
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        return None
 
 
-def label_states(puzzle: Puzzle, workers: Workers, progress: Progress) -> Planes:
-    """Every state's distance and optimal moves."""
-    sets = BitSets(puzzle.goal, workers)
-    planes: list[Array] = []
-
-    # One bit of a Gray code changes from each depth to the next, so a layer costs one XOR.
-    def flip_unseen(depth: int, seen: Array) -> None:
-        bit = (depth & -depth).bit_length() - 1
-        if bit == len(planes):
-            planes.append(sets.packing.empty_set())
-        sets.combine(np.bitwise_xor, planes[bit], seen)
-
-    layers = _search(sets, puzzle, progress, flip_unseen)
-    # That flipped the seen states. It is the unseen that should flip: the same but for a constant.
-    last = len(layers) - 1
-    for bit in reversed(range(len(planes))):
-        if (last ^ last >> 1) >> bit & 1:
-            np.invert(planes[bit], out=planes[bit])
-        if bit + 1 < len(planes):
-            planes[bit] ^= planes[bit + 1]  # from Gray code to binary
-    optimal = list(_optimal_moves(sets, puzzle, planes[0], planes[1]))
-    for plane in planes + optimal:
-        sets.to_rank_order(plane)
-    return Planes(layers, planes, optimal)
-
-
-def label_memory(puzzle: Puzzle) -> int:
-    """The bytes that `label_states` needs."""
-    packing = Packing(puzzle.size)
-    sets = 7 + len(puzzle.moves) + 4  # distance bits, moves, and sets in transit
-    return sets * puzzle.size.cells * packing.cell_bytes + packing.table_bytes()
-
-
-def _search(
-    sets: BitSets, puzzle: Puzzle, progress: Progress, before_layer: Callable[[int, Array], None]
-) -> list[int]:
-    size, seen = puzzle.size, sets.packing.empty_set()
-    layers: list[int] = []
-    # A pass over the bits costs the same however few are set, so small layers are listed instead.
-    with Workers(1) as workers:
-        for runs in sparse.search(puzzle, workers):
-            if layers:
-                before_layer(len(layers), seen)
-            for run in runs:
-                for boards in run.boards(size):
-                    sets.packing.add(seen, boards, run.blank)
-            layers.append(sparse.layer_size(runs))
-            if layers[-1] > size.states // _LISTED_SHARE:
-                break
-    if puzzle.metric == "single":
-        totals = _single_layers(sets, puzzle, seen, tuple(layers))
-    else:
-        totals = _multi_layers(sets, puzzle, seen)
-    while sum(layers) < size.states:
-        before_layer(len(layers), seen)
-        layers.append(next(totals) - sum(layers))
-        assert layers[-1] > 0, "the search lost states"
-        progress("Searching", sum(layers), size.states)
-    return layers
-
-
-def _single_layers(
-    sets: BitSets, puzzle: Puzzle, seen: Array, layers: tuple[int, ...]
-) -> Iterator[int]:
-    """Grow `seen` by one layer at each step, and yield its size.
-
-    A move changes the colour of the blank's cell on a chessboard. So a layer reads one colour and
-    writes the other, and needs no frontier.
-    """
-    size = puzzle.size
-    colours = [sum(divmod(cell, size.cols)) % 2 for cell in range(size.cells)]
-    steps = [_neighbours(size, direction) for direction in DIRECTIONS]
-    other_colour = sum(layers[::-2])
-    for depth in count(len(layers)):
-        sources = {
-            cell: [source for step in steps for source in step.get(cell, ())]
-            for cell in range(size.cells)
-            if colours[cell] == (colours[puzzle.goal.blank] + depth) % 2
-        }
-        sets.pull(seen, seen, sources)
-        this_colour = sets.count(seen, list(sources))
-        yield this_colour + other_colour
-        other_colour = this_colour
-
-
-def _multi_layers(sets: BitSets, puzzle: Puzzle, seen: Array) -> Iterator[int]:
-    """Likewise, where one move takes the blank anywhere along its row or its column."""
-    size = puzzle.size
-    rows = [range(row * size.cols, (row + 1) * size.cols) for row in range(size.rows)]
-    columns = [range(col, size.cells, size.cols) for col in range(size.cols)]
-    sideways = sets.packing.empty_set()
-    while True:
-        np.copyto(sideways, seen)
-        for states, lines in ((seen, rows), (sideways, columns)):
-            # A sweep there and back leaves each line with the states of all the lines.
-            there = list(zip(lines[1:], lines, strict=False))
-            for targets, cells in there + [pair[::-1] for pair in reversed(there)]:
-                sets.pull(states, states, {t: [c] for t, c in zip(targets, cells, strict=True)})
-        sets.combine(np.bitwise_or, seen, sideways)
-        yield sets.count(seen, range(size.cells))
-
-
-def _optimal_moves(sets: BitSets, puzzle: Puzzle, ones: Array, twos: Array) -> Iterator[Array]:
-    """For each move, the states that it brings nearer, from the two low bits of the distance.
-
-    Neighbours' distances differ by at most one, so two bits tell which way.
-    """
-    size = puzzle.size
-    ahead = [ones, twos]  # the low bits of the state that the move leads to
-    for move in puzzle.moves:
-        if move_length(move) == 1:
-            ahead = [ones, twos]
-        for bit, plane in enumerate(ahead):
-            ahead[bit] = sets.packing.empty_set()
-            sets.pull(ahead[bit], plane, _neighbours(size, move[0]))
-        nearer = sets.packing.empty_set()
-        for cell in range(size.cells):
-            if route(size, cell, move):
-                changed = ones[cell] ^ ahead[0][cell]
-                nearer[cell] = changed & (ones[cell] ^ twos[cell] ^ ahead[1][cell])
-        yield nearer
-
-
-def _neighbours(size: Size, direction: str) -> Sources:
-    routes = (route(size, cell, direction) for cell in range(size.cells))
-    return {cells[0]: cells[1:] for cells in routes if cells}
-
-
-def _upright(puzzle: Puzzle) -> Puzzle:
+def upright(puzzle: Puzzle) -> Puzzle:
     """The puzzle, transposed if it is wide: the counts are the same, and tall boards pack best."""
     goal = puzzle.goal
     if goal.size.cols <= goal.size.rows:

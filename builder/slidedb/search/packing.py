@@ -16,7 +16,6 @@ import numpy as np
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
-from slidedb.puzzle.numbering import numbers_within_cell
 from slidedb.puzzle.ranking import draws, odd_draws, rank
 
 _CACHE_LINE = 64
@@ -24,14 +23,16 @@ _BLOCK_TILES = 8  # middle and tail together: a block of 8!/2 words stays in the
 
 
 class Packing:
-    """The shape of the bit arrays for one size. Cells below `head` are kept in tail lanes."""
+    """The shape of a shard's bit arrays. Cells below `split` are kept in tail lanes.
 
-    def __init__(self, size: Size) -> None:
-        self.size = size
-        self.tiles = size.cells - 1
-        # Wide rotations leave little room, and a shorter tail gives some of it to the head.
-        tail = min(self.tiles, 5 if size.cols <= 4 else 4)
-        self.head = max(0, self.tiles - max(_BLOCK_TILES, tail + size.cols - 1))
+    A shard has its first `fixed` tiles in common, and orders the others.
+    """
+
+    def __init__(self, size: Size, fixed: int = 0) -> None:
+        self.size, self.fixed = size, fixed
+        self.tiles = size.cells - 1 - fixed
+        self.head, tail = _head_and_tail(self.tiles, size.cols, fixed)
+        self.split = fixed + self.head
         self.tails = factorial(tail) // 2  # parity fixes the order of the last two tiles
         self.word = np.min_scalar_type((1 << self.tails) - 1)
         self.bits = 8 * self.word.itemsize
@@ -39,6 +40,7 @@ class Packing:
         self.middles = perm(self.tiles - self.head, self.tiles - self.head - tail)
         self.blocks = -(-self.heads // self.bits)
         self.block_words = self.bits * self.middles
+        self.words = self.heads * self.middles  # in rank order, before the padding
         self.cell_bytes = self.blocks * self.block_words * self.word.itemsize
 
     def empty_set(self) -> Array:
@@ -52,12 +54,12 @@ class Packing:
         start = -memory.ctypes.data % _CACHE_LINE
         return memory[start : start + length].view(self.word).reshape(count, blocks, -1)
 
-    def add(self, states: Array, boards: Array, blank: int) -> None:
-        """Set the bits of these boards, which all have their blank in this cell."""
-        words, tails = np.divmod(numbers_within_cell(boards, blank), self.tails)
+    def add(self, states: Array, numbers: Array, blank: int) -> None:
+        """Set the bits of the states that have these numbers within the shard and this cell."""
+        words, tails = np.divmod(numbers, self.tails)
         heads, middles = np.divmod(words, self.middles)
         blocks, lanes = np.divmod(heads, self.bits)
-        rows, bits = (lanes, tails) if blank < self.head else (tails, lanes)
+        rows, bits = (lanes, tails) if blank < self.split else (tails, lanes)
         places = blocks * self.block_words + rows * self.middles + middles
         np.bitwise_or.at(states[blank].reshape(-1), places, 1 << bits.astype(self.word))
 
@@ -77,6 +79,15 @@ class Packing:
             low ^= swap
             shift //= 2
             mask ^= mask << shift
+
+    def in_rank_order(self, words: Array, cell: int) -> Array:
+        """A cell's blocks in tail lanes, copied if need be. It is its own inverse."""
+        if cell < self.split:
+            return words
+        turned, scratch = words.copy(), np.empty(self.block_words, self.word)
+        for block in turned:
+            self.transpose(block, scratch)
+        return turned
 
     def odd_heads(self) -> Array:
         """For each block in head lanes, the lanes whose head has odd parity."""
@@ -104,8 +115,31 @@ class Packing:
     def table_bytes(self) -> int:
         """An upper bound on the memory of all the tables."""
         ends = (max(self.head, start + self.size.cols) for start in range(self.head))
-        entries = sum(perm(self.tiles, end) for end in ends) + 2 * self.tiles * self.block_words
+        in_head_lanes = max(0, self.tiles - self.head - self.size.cols + 3)  # some have two tables
+        entries = sum(perm(self.tiles, end) for end in ends) + in_head_lanes * self.block_words
         return 2 * 8 * entries
+
+
+def _head_and_tail(tiles: int, cols: int, fixed: int) -> tuple[int, int]:
+    """How many tiles each has. No rotation may touch both, nor the tail and a fixed tile."""
+    # Wide rotations leave little room, and a shorter tail gives some of it to the head.
+    longest = min(tiles - bool(fixed) * (cols - 1), 5 if cols <= 4 else 4)
+    usual = max(0, tiles - max(_BLOCK_TILES, longest + cols - 1)), longest
+    if not fixed:
+        return usual
+
+    def padded_bits(head: int, tail: int) -> int:
+        bits = max(8, 1 << (factorial(tail) // 2).bit_length())
+        return -(-perm(tiles, head) // bits) * bits * bits * perm(tiles - head, tiles - head - tail)
+
+    # A small shard may have too few heads to fill a word.
+    options = [
+        (head, tail)
+        for tail in range(longest, 1, -1)
+        for head in range(usual[0], tiles - tail - cols + 2)
+    ]
+    least = min(padded_bits(*option) for option in options)
+    return next(option for option in options if padded_bits(*option) <= 1.2 * least)
 
 
 def _rotated(items: int, length: int, start: int, width: int, turn: int) -> Array:

@@ -46,6 +46,8 @@ def build(
         ),
     ] = None,
     threads: options.Threads = None,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing dataset.")] = False,
     data: options.Data = None,
     format: options.Format = None,
@@ -60,7 +62,8 @@ def build(
     destination = Destination(format, output)
     db = slidedb.build(
         size, goal=goal, metric=metric, max_depth=max_depth, encoding=encoding, threads=threads,
-        force=force, data=data, progress=options.wants_progress(),
+        memory=memory, scheduler=scheduler, force=force, data=data,
+        progress=options.wants_progress(),
     )  # fmt: skip
     if not db.newly_built:
         options.note(f"{db.path} is already built. Pass --force to build it again.")
@@ -73,9 +76,11 @@ def count(
     metric: options.Metric = None,
     max_depth: options.MaxDepth = None,
     threads: options.Threads = None,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     format: options.Format = None,
     output: options.Output = None,
-    data: options.UnusedData = None,
+    data: options.Data = None,
 ) -> None:
     """Count the states at each distance, storing nothing.
 
@@ -89,6 +94,9 @@ def count(
         metric=puzzle.metric,
         max_depth=max_depth,
         threads=threads,
+        memory=memory,
+        scheduler=scheduler,
+        data=data,
         progress=options.wants_progress(),
     )
     records = [{"distance": distance, "states": states} for distance, states in enumerate(layers)]

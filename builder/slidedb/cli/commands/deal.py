@@ -44,6 +44,7 @@ def sample(
         float | None,
         typer.Option(metavar="SECONDS", help="How long --search may find no board: 60."),
     ] = None,
+    scheduler: options.Scheduler = None,
     goal: options.Goal = None,
     metric: options.Metric = None,
     moves: options.Moves = "blank",
@@ -67,7 +68,7 @@ def sample(
         size, n, seed=seed, distance=distance, unreachable=unreachable, per_distance=per_distance,
         split=split, goal=goal, metric=metric, convention=moves, dataset=dataset, data=data,
         search=search, extras=options.joined(extras), trajectories=trajectories, timeout=timeout,
-        progress=options.wants_progress(),
+        scheduler=scheduler, progress=options.wants_progress(),
     )  # fmt: skip
     at = table.column_names.index("distance")  # as wide as in the other commands
     table = table.set_column(at, "distance", table[at].cast("int64"))

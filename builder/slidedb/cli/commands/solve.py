@@ -64,6 +64,7 @@ def solve(
     ] = False,
     extras: options.Extras = None,
     timeout: options.Timeout = None,
+    scheduler: options.Scheduler = None,
     dataset: options.Dataset = None,
     data: options.Data = None,
     format: options.Format = None,
@@ -83,7 +84,7 @@ def solve(
         slidedb.solve_table, goal=goal, size=size, metric=metric, convention=moves,
         all_paths=all_paths, show=show, timeout=timeout, dataset=dataset, data=data,
         order=order, fast=fast, extras=options.joined(extras),
-        progress=options.wants_progress(), stream=True,
+        scheduler=scheduler, progress=options.wants_progress(), stream=True,
     )  # fmt: skip
     if boards and dataset and not size:  # it settles which arguments make one board
         size = str(slidedb.open(dataset, data=data).size)

@@ -18,15 +18,22 @@ _VERIFY_COLUMNS: dict[str, Kind] = {
     "states": "int64",
     "depth_limit": "int64",
     "faults": "strings",
+    "sample": "int64",
 }
 
 
 def verify(
     dataset: DatasetArgument = None,
     quick: Annotated[bool, typer.Option("--quick", help="Check only the checksums.")] = False,
+    sample: Annotated[
+        int | None, typer.Option(metavar="N", help="Prove only N states, which is quick.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Picks the states of --sample.")] = 0,
     goal: options.Goal = None,
     metric: options.Metric = None,
     threads: options.Threads = None,
+    memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     data: options.Data = None,
     format: options.Format = None,
     output: options.Output = None,
@@ -39,7 +46,10 @@ def verify(
     """
     destination, name = Destination(format, output), dataset_named(dataset, goal, metric)
     progress = options.wants_progress()
-    result = slidedb.verify(name, quick=quick, threads=threads, data=data, progress=progress)
+    result = slidedb.verify(
+        name, quick=quick, threads=threads, data=data, progress=progress, sample=sample, seed=seed,
+        memory=memory, scheduler=scheduler,
+    )  # fmt: skip
     faults = [str(fault) for fault in result.faults]
     if faults:
         lines = [f"{result.path}: FAILED", *faults]
@@ -47,6 +57,8 @@ def verify(
             lines.append(f"Rebuild it with: {result.rebuild}")
     else:
         found = "every checksum matches" if quick else f"states proven: {result.states:,}"
+        if result.sample:
+            found = f"a partial proof of {result.sample:,} of the {result.states:,} states"
         lines = [f"{result.path}: ok, {found}."]
         if result.depth_limit is not None:
             lines.append(coverage(result.depth_limit))

@@ -30,6 +30,9 @@ class CheckedFileSystem(AbstractFileSystem):  # type: ignore[misc]
         size = len(self._manifest) if number is None else self._store.manifest.parts[number].bytes
         return {"name": path, "size": size, "type": "file"}
 
+    def glob(self, path: str, **options: Any) -> list[str]:
+        return [path]  # there are no patterns, and DuckDB asks about every part at every mention
+
     def modified(self, path: str) -> datetime:
         return datetime(2000, 1, 1, tzinfo=UTC)  # long ago, so that DuckDB keeps what it has read
 

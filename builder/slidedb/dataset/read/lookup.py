@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from slidedb.puzzle.arrays import (
     from_keys,
     islands,
     make_moves,
+    rows_by_value,
     stack,
     to_keys,
     unstack,
@@ -166,7 +168,7 @@ class DistanceTable:
         """A column's value for each reachable board."""
         values = np.full(len(boards), absent, np.int64)
         addresses = self._addresses(boards)
-        part_starts = self._starts(self.store.parts, 0)
+        part_starts = self._part_starts
 
         def fill(task: tuple[int, Array]) -> None:
             part, in_part = task
@@ -187,6 +189,10 @@ class DistanceTable:
             workers.run(fill, tasks)
         return values
 
+    @cached_property
+    def _part_starts(self) -> Array:
+        return self._starts(self.store.parts, 0)
+
     def _addresses(self, boards: Array) -> Array:
         """Values that rise with the key. In a complete table they are the row numbers."""
         if not self._ranked:
@@ -205,5 +211,4 @@ def _bucket(starts: Array, addresses: Array) -> list[tuple[int, Array]]:
     if len(starts) == 1:
         return [(0, np.arange(len(addresses)))]
     spans = starts[1:].searchsorted(addresses, "right").astype(np.min_scalar_type(len(starts)))
-    buckets = np.split(np.argsort(spans, kind="stable"), np.bincount(spans).cumsum()[:-1])
-    return [(span, positions) for span, positions in enumerate(buckets) if len(positions)]
+    return [(int(spans[positions[0]]), positions) for positions in rows_by_value(spans)]

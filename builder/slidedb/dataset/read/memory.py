@@ -10,10 +10,8 @@ from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
 from slidedb.puzzle.definition import Puzzle
 from slidedb.puzzle.moves import Metric
-from slidedb.runtime.progress import silent
-from slidedb.runtime.threads import Workers
 from slidedb.search.assemble import DenseResult
-from slidedb.search.dense import label_states
+from slidedb.search.dense import search_in_memory
 
 MAX_MEMORY_CELLS = 10
 
@@ -22,8 +20,7 @@ class MemoryStore:
     """A `Store` of one part and one group."""
 
     def __init__(self, puzzle: Puzzle) -> None:
-        with Workers(1) as workers:
-            result = DenseResult(puzzle, label_states(puzzle, workers, silent))
+        result = DenseResult(search_in_memory(puzzle, labels=True))
         blocks = list(result.blocks(0))
         self.puzzle, self.layers = puzzle, tuple(result.layers)
         self.parts: Sequence[Span] = [Span(puzzle.size.states, blocks[0].key(0).decode())]

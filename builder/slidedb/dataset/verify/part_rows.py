@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from functools import partial
 from threading import Lock
 
 import numpy as np
@@ -34,15 +35,15 @@ class PartRows:
         self._task, self._done = "", 0
 
     def each_part(self, task: str, check: Callable[[int, pq.ParquetFile], None]) -> None:
-        def run(part: int) -> None:
-            contents = pa.BufferReader(self.folder.contents(self.manifest.parts[part]))
-            try:
-                check(part, pq.ParquetFile(contents, read_dictionary=MOVE_COLUMNS))
-            except (OSError, ValueError, KeyError, pa.ArrowException):
-                self.fault(part, "it cannot be read as a part of a dataset")
-
         self._task, self._done = task, 0
-        self.workers.run(run, range(len(self.manifest.parts)))
+        self.workers.run(partial(self.one_part, check), range(len(self.manifest.parts)))
+
+    def one_part(self, check: Callable[[int, pq.ParquetFile], None], part: int) -> None:
+        contents = pa.BufferReader(self.folder.contents(self.manifest.parts[part]))
+        try:
+            check(part, pq.ParquetFile(contents, read_dictionary=MOVE_COLUMNS))
+        except (OSError, ValueError, KeyError, pa.ArrowException):
+            self.fault(part, "it cannot be read as a part of a dataset")
 
     def batches(
         self, part: int, file: pq.ParquetFile, columns: list[str]

@@ -5,162 +5,55 @@ too small. Neighbours differ by at most one, so none is too large. Every neighbo
 the depth limit is present, so no state is missing.
 """
 
-from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 
-from slidedb.dataset.manifest import MANIFEST, part_metadata
-from slidedb.dataset.schema import SCHEMA
+from slidedb.dataset.manifest import MANIFEST
 from slidedb.dataset.verify import edges
-from slidedb.dataset.verify.index import ELSEWHERE, PartialIndex
 from slidedb.dataset.verify.neighbours import check_neighbours
-from slidedb.dataset.verify.part_rows import PartRows, numbers
-from slidedb.dataset.verify.rules import MAX_RANK_CELLS, Array, boards_of, tiles_of
+from slidedb.dataset.verify.part_rows import PartRows
+from slidedb.dataset.verify.row_checks import PartTally, tally_part
 from slidedb.dataset.verify.verification import Fault
-from slidedb.runtime.machine import free_memory, require_room
-from slidedb.wording import option
-
-_BYTES_PER_THREAD = 60_000_000
-_SMALLEST_WINDOW = 20_000_000
+from slidedb.runtime.cluster import Executor
+from slidedb.runtime.progress import Progress
 
 
-@dataclass
-class _Tally:
-    """What the first pass saw of a part."""
-
-    layers: Array = field(default_factory=lambda: np.zeros(ELSEWHERE, np.int64))
-    first_key: str = ""
-    last_key: str = ""
-    edges: int | None = 0  # None once a row is seen that cannot be right
-    later_faults: list[str] = field(default_factory=list)  # which matter if the rows are sound
-
-
-class Proof:
-    def __init__(self, rows: PartRows) -> None:
-        self._rows, self._rules, self._manifest = rows, rows.rules, rows.manifest
-        spec = rows.manifest.spec
-        self._goal = spec.puzzle.goal.key.encode()
-        self._goal_parity = self._rules.ranks_and_parities(boards_of(np.array([self._goal])))[1]
-        self._deepest = min(ELSEWHERE - 2, ELSEWHERE if spec.max_depth is None else spec.max_depth)
-        is_summable = spec.puzzle.metric == "single" and self._rules.cells <= edges.MAX_CELLS
-        self._edges = edges.EdgeSum(self._rules) if is_summable and rows.manifest.complete else None
-        self._tallies = [_Tally() for _ in rows.manifest.parts]
-
-    def faults(self) -> list[Fault]:
-        """Each stage relies on those before it, so the first that finds faults is the last."""
-        rows, tallies = self._rows, self._tallies
-        index = (
-            0
-            if self._manifest.complete
-            else PartialIndex.memory(self._rules, self._manifest.states)
-        )
-        working = rows.workers.count * _BYTES_PER_THREAD
-        advice = f"{option('quick', True)} needs almost none."
-        require_room(
-            "this proof",
-            "memory",
-            working + max(index, _SMALLEST_WINDOW),
-            free := free_memory(),
-            advice,
-        )
-        rows.each_part("Verifying", self._check_part)
-        for part, (before, after) in enumerate(pairwise(tallies), 1):
-            if not rows.faults and before.last_key >= after.first_key:
-                rows.fault(part, "it is doubled or out of order", after.first_key)
-        if rows.faults or not tallies:
-            return rows.faults
-        sums = [tally.edges for tally in tallies]
-        if not self._edges or None in sums or sum(filter(None, sums)) % (1 << 64):
-            counts = [int(tally.layers.sum()) for tally in tallies]
-            check_neighbours(rows, [tally.first_key for tally in tallies], counts, free - working)
-        self._check_manifest()
+def prove(rows: PartRows, executor: Executor, index_bytes: int, progress: Progress) -> list[Fault]:
+    """Each stage relies on those before it, so the first that finds faults is the last."""
+    manifest = rows.manifest
+    is_summable = manifest.spec.puzzle.metric == "single" and rows.rules.cells <= edges.MAX_CELLS
+    edge_sum = edges.EdgeSum(rows.rules) if is_summable and manifest.complete else None
+    tallies, done = list[PartTally](), 0
+    for tally in executor.map(
+        partial(tally_part, rows.folder, manifest, edge_sum), range(len(manifest.parts))
+    ):
+        tallies.append(tally)
+        rows.faults += tally.faults
+        progress("Verifying", done := done + int(tally.layers.sum()), manifest.states)
+    for part, (before, after) in enumerate(pairwise(tallies), 1):
+        if not rows.faults and before.last_key >= after.first_key:
+            rows.fault(part, "it is doubled or out of order", after.first_key)
+    if rows.faults or not tallies:
         return rows.faults
-
-    def _check_part(self, part: int, file: pq.ParquetFile) -> None:
-        tally, footer = self._tallies[part], file.metadata
-        columns = [(f.name, getattr(f.type, "value_type", f.type)) for f in file.schema_arrow]
-        if columns != [(field.name, field.type) for field in SCHEMA]:
-            return self._rows.fault(part, "its columns are not those of a dataset")
-        if not footer.num_rows:
-            return self._rows.fault(part, "it has no rows")
-        if not part_metadata(self._manifest.spec).items() <= (footer.metadata or {}).items():
-            tally.later_faults.append("its metadata is not that of this dataset")
-        bounds: dict[tuple[int, int], list[Any]] = {}  # by row group and column
-        for group, keys, batch in self._rows.batches(part, file, SCHEMA.names[1:]):
-            if not self._check_rows(part, keys, batch):
-                return None
-            ranks, distances = batch["rank"], numbers(batch["distance"])
-            ends = (keys[0].decode(), keys[-1].decode()), (ranks[0].as_py(), ranks[-1].as_py())
-            for column, pair in enumerate([*ends, (distances.min(), distances.max())]):
-                bounds.setdefault((group, column), []).extend(pair)
-        for (group, column), values in bounds.items():
-            if not _states_truly(footer.row_group(group).column(column).statistics, values):
-                name = SCHEMA.names[column]
-                tally.later_faults.append(
-                    f"the statistics of {name} in row group {group} are wrong"
-                )
-        return None
-
-    def _check_rows(self, part: int, keys: Array, batch: pa.RecordBatch) -> bool:
-        rows, rules, tally = self._rows, self._rules, self._tallies[part]
-        boards, distances = boards_of(keys), numbers(batch["distance"])
-        if rows.check(part, keys, ~rules.are_boards(boards), "it is not a board"):
-            return False
-        ranks, parities = rules.ranks_and_parities(boards)
-        is_ranked = rules.cells <= MAX_RANK_CELLS
-        order = ranks if is_ranked else keys
-        is_goal = np.zeros(len(keys), bool)
-        if keys[0] <= self._goal <= keys[-1]:
-            is_goal = keys == self._goal
-        checks = {
-            "it cannot reach the goal": parities != self._goal_parity,
-            "it is doubled or out of order": np.append(
-                keys[0].decode() <= tally.last_key, order[1:] <= order[:-1]
-            ),
-            "its rank is wrong": numbers(batch["rank"]) != (ranks if is_ranked else -1),
-            "its distance is out of range": (distances < 0) | (distances > self._deepest),
-            "the goal, and only the goal, has distance 0": (distances == 0) != is_goal,
-        }
-        listed, parent = rows.masks(batch["optimal_moves"]), rows.masks(batch["parent_move"])
-        checks["optimal_moves is no list of moves that get nearer"] = (listed < 0) | (
-            (listed == 0) != is_goal
-        )
-        checks["parent_move is not the first of optimal_moves"] = parent != np.where(
-            listed == 0, -2, listed & -listed
-        )
-        if sum(rows.check(part, keys, wrong, fault) for fault, wrong in checks.items()):
-            return False
-        if self._edges and tally.edges is not None:
-            share = self._edges.of(tiles_of(boards), distances, listed.astype(np.uint8))
-            tally.edges = None if share is None else tally.edges + share
-        tally.layers += np.bincount(distances, minlength=ELSEWHERE)
-        tally.first_key, tally.last_key = tally.first_key or keys[0].decode(), keys[-1].decode()
-        return True
-
-    def _check_manifest(self) -> None:
-        rows = self._rows
-        for part, (entry, tally) in enumerate(
-            zip(self._manifest.parts, self._tallies, strict=True)
-        ):
-            found = (tally.layers.sum(), tally.first_key, tally.last_key)
-            if found != (entry.rows, entry.first_key, entry.last_key):
-                rows.fault(part, "its rows or key range are not those in the manifest")
-            for message in tally.later_faults:
-                rows.fault(part, message)
-        layers = np.trim_zeros(np.sum([tally.layers for tally in self._tallies], axis=0), "b")
-        if tuple(layers.tolist()) != self._manifest.layers:
-            rows.faults.append(
-                Fault(rows.folder.shown(MANIFEST), "its layers are not those stored")
-            )
+    sums = [tally.edges for tally in tallies]
+    if not edge_sum or None in sums or sum(filter(None, sums)) % (1 << 64):
+        counts = [int(tally.layers.sum()) for tally in tallies]
+        check_neighbours(rows, counts, index_bytes)
+    _check_manifest(rows, tallies)
+    return rows.faults
 
 
-def _states_truly(statistics: Any, values: list[Any]) -> bool:
-    """Readers skip row groups by these, and lookups find a key by the least."""
-    if None in values:  # ranks, on a board too large for them
-        return statistics is None or not statistics.has_min_max
-    is_stated = statistics is not None and statistics.has_min_max and not statistics.null_count
-    return is_stated and (statistics.min, statistics.max) == (min(values), max(values))
+def _check_manifest(rows: PartRows, tallies: list[PartTally]) -> None:
+    for part, (entry, tally) in enumerate(zip(rows.manifest.parts, tallies, strict=True)):
+        found = (tally.layers.sum(), tally.first_key, tally.last_key)
+        if found != (entry.rows, entry.first_key, entry.last_key):
+            rows.fault(part, "its rows or key range are not those in the manifest")
+        if entry.max_distance not in (None, np.flatnonzero(tally.layers)[-1]):
+            rows.fault(part, "its greatest distance is not that in the manifest")
+        for message in tally.later_faults:
+            rows.fault(part, message)
+    layers = np.trim_zeros(np.sum([tally.layers for tally in tallies], axis=0), "b")
+    if tuple(layers.tolist()) != rows.manifest.layers:
+        rows.faults.append(Fault(rows.folder.shown(MANIFEST), "its layers are not those stored"))

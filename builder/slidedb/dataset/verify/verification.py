@@ -29,6 +29,7 @@ class Verification:
     depth_limit: int | None  # None unless the dataset covers only part of the puzzle
     faults: tuple[Fault, ...]  # the first few
     rebuild: str  # the command that builds the dataset again
+    sample: int | None = None  # the states proven, if the proof is partial
 
     @property
     def ok(self) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 from slidedb.dataset.manifest import part_metadata
 from slidedb.dataset.seals import SealingFile
 from slidedb.dataset.spec import Spec
-from slidedb.dataset.write.pages import Chunk, Page, PageEncoding, PageMaker
+from slidedb.dataset.write.pages import Chunk, Page, PageEncoding, chunks_of
 from slidedb.dataset.write.thrift import Long, struct
 from slidedb.search.assemble import Block
 from slidedb.version import VERSION
@@ -33,12 +33,13 @@ _COLUMNS: list[dict[int, Any]] = [
 ]
 
 
-def write_blocks(file: SealingFile, blocks: Iterable[Block], spec: Spec, maker: PageMaker) -> None:
+def write_blocks(file: SealingFile, blocks: Iterable[Block], spec: Spec) -> None:
     file.write(_MAGIC)
     groups: list[dict[int, Any]] = []
     for block in blocks:
         chunks = [
-            _write_chunk(file, *pair) for pair in zip(_COLUMNS, maker.chunks(block), strict=True)
+            _write_chunk(file, *pair)
+            for pair in zip(_COLUMNS, chunks_of(block, spec.puzzle), strict=True)
         ]
         groups.append(
             {

@@ -1,8 +1,11 @@
-"""Building a dataset: search, write the parts on threads, publish."""
+"""Building a dataset: search, write the parts, publish."""
 
-import errno
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 
@@ -13,30 +16,37 @@ from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import Encoding, Manifest, Part, identity
 from slidedb.dataset.spec import Spec
 from slidedb.dataset.write.part_writer import PartWriter
+from slidedb.dataset.write.resources import Resources, explained, require_disk
 from slidedb.dataset.write.staging import Staging, own_files
-from slidedb.errors import DatasetError, NoRoomError
+from slidedb.errors import DatasetError
+from slidedb.runtime.cluster import Executor, connect
 from slidedb.runtime.machine import free_disk, require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
-from slidedb.search.plan import check_size, label_states
+from slidedb.search.assemble import DenseResult
+from slidedb.search.dense import DenseSearch
+from slidedb.search.limited import check_size, label_to_depth
+from slidedb.search.rows import SearchResult
 from slidedb.version import VERSION
 from slidedb.wording import option
 
 _PORTABLE_CELLS = 10
 
+_Built = tuple[list[int], list[Part]]  # the layers and the parts
+
 
 @dataclass(frozen=True)
 class BuildOptions:
-    encoding: Encoding | None = None  # None takes the default, or accepts what is already built
-    threads: int | None = None
-    force: bool = False
+    encoding: Encoding | None  # None takes the default, or accepts what is already built
+    force: bool
+    resources: Resources
 
 
 def build_dataset(spec: Spec, data: Path, options: BuildOptions, progress: Progress) -> bool:
     """Make sure that the dataset is in `data`, and say whether it had to be built."""
     check_size(spec.puzzle.size)
     folder = data / spec.name
-    try:
+    with explained(data, spec.name):
         staging = Staging(folder)
         # Confirming a finished dataset takes no lock, so it works in a read-only folder.
         if not options.force and staging.is_clear and _is_built(folder, spec, options):
@@ -45,19 +55,15 @@ def build_dataset(spec: Spec, data: Path, options: BuildOptions, progress: Progr
         with staging.locked(progress):
             if _is_built(folder, spec, options):
                 return False
-            _build(spec, staging, options, progress)
+            small = spec.puzzle.size.cells <= _PORTABLE_CELLS
+            encoding: Encoding = options.encoding or ("portable" if small else "compact")
+            versions = {"slidedb": VERSION, "numpy": np.__version__, "pyarrow": pa.__version__}
+            staging.begin({**identity(spec), "encoding": encoding, **versions})
+            staging.require_replaceable()
+            build = _build_complete if spec.max_depth is None else _build_limited
+            layers, parts = build(PartWriter(staging, spec, encoding), options.resources, progress)
+            staging.publish(Manifest(spec, encoding, tuple(layers), tuple(parts)))
             return True
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise NoRoomError(
-                f"the disk that holds {data} is full. Free some space and run the same command: "
-                "it keeps the parts already written."
-            ) from None
-        blocked = isinstance(error, FileExistsError | NotADirectoryError)
-        reason = "a file is in the way" if blocked else error.strerror or error
-        raise DatasetError(f"cannot write to {data}: {reason}") from None
-    except MemoryError:
-        raise NoRoomError(f"ran out of memory while building {spec.name}") from None
 
 
 def _is_built(folder: Path, spec: Spec, options: BuildOptions) -> bool:
@@ -84,44 +90,85 @@ def _is_built(folder: Path, spec: Spec, options: BuildOptions) -> bool:
     return True
 
 
-def _build(spec: Spec, staging: Staging, options: BuildOptions, progress: Progress) -> None:
-    small = spec.puzzle.size.cells <= _PORTABLE_CELLS
-    encoding: Encoding = options.encoding or ("portable" if small else "compact")
-    versions = {"slidedb": VERSION, "numpy": np.__version__, "pyarrow": pa.__version__}
-    staging.begin({**identity(spec), "encoding": encoding, **versions})
-    staging.require_replaceable()
+def _build_limited(writer: PartWriter, resources: Resources, progress: Progress) -> _Built:
+    spec, staging = writer.spec, writer.staging
+    assert spec.max_depth is not None
+    resources.require_local()
 
     def check_disk(rows: int) -> None:
-        needed = int(rows * _bytes_per_row(spec, encoding)) - staging.staged_bytes()
+        needed = int(rows * _bytes_per_row(spec, writer.encoding)) - staging.staged_bytes()
         job = f"{spec.name}, with about {rows:,} states,"
         require_room(job, "disk", needed, free_disk(staging.folder.parent))
 
-    with Workers(options.threads) as workers:
-        result = label_states(spec.puzzle, spec.max_depth, workers, progress, check_disk)
-        writer, written, counting = PartWriter(staging.new, spec, encoding), 0, Lock()
+    with Workers(resources.threads) as workers:
+        memory = resources.usable_memory()
+        result = label_to_depth(spec.puzzle, spec.max_depth, workers, progress, memory, check_disk)
+        groups = [[number] for number in range(result.parts)]
+        return result.layers, [
+            part for _, parts in _write(writer, result, groups, workers, progress) for part in parts
+        ]
 
-        def on_rows(rows: int) -> None:
-            nonlocal written
-            if workers.stopping.is_set():
-                raise CancelledError
-            with counting:
-                written += rows
-                progress("Writing", written, sum(result.layers))
 
-        def finish_part(number: int) -> Part:
-            if part := staging.finished_part(number):
-                on_rows(part.rows)
-                return part
-            part = writer.write(result, number, on_rows)
-            staging.record(number, part)
-            return part
+def _build_complete(writer: PartWriter, resources: Resources, progress: Progress) -> _Built:
+    spec, staging = writer.spec, writer.staging
+    with connect(resources.scheduler) as cluster:
+        budget = resources.budget(spec.puzzle, True, cluster)
+        stored = int(spec.puzzle.size.states * _bytes_per_row(spec, writer.encoding))
+        require_disk(budget, stored, staging.folder.parent, staging.staged_bytes())
+        if cluster:
+            cluster.require_folder(staging.new)
+        with Workers(budget.threads) as workers:
+            result = DenseResult(
+                DenseSearch(budget, cluster or workers, staging.scratch, progress).run()
+            )
+            if budget.is_in_memory:
+                result.label_whole(workers)
+            # The parts of one shard go to one task, which labels it once.
+            needs = [result.shards_of(number) for number in range(result.parts)]
+            groups: dict[tuple[range, int], list[int]] = defaultdict(list)
+            for number, shards in enumerate(needs):
+                groups[shards, number if len(shards) == budget.shards else 0].append(number)
+            readers, written = Counter(chain.from_iterable(needs)), dict[int, Part]()
+            for numbers, parts in _write(
+                writer, result, list(groups.values()), cluster or workers, progress
+            ):
+                written |= zip(numbers, parts, strict=True)
+                for shard in chain.from_iterable(needs[number] for number in numbers):
+                    readers[shard] -= 1
+                    if not readers[shard] and len(written) < result.parts:
+                        result.labels.release(shard)
+    return result.layers, [written[number] for number in range(result.parts)]
 
-        parts = workers.run(finish_part, range(result.parts))
-    staging.publish(Manifest(spec, encoding, tuple(result.layers), tuple(parts)))
+
+def _write(
+    writer: PartWriter,
+    result: SearchResult,
+    groups: list[list[int]],
+    executor: Executor,
+    progress: Progress,
+) -> Iterator[tuple[list[int], list[Part]]]:
+    written, counting = 0, Lock()
+
+    def on_rows(rows: int) -> None:
+        nonlocal written
+        if isinstance(executor, Workers) and executor.stopping.is_set():
+            raise CancelledError
+        with counting:
+            written += rows
+            progress("Writing", written, sum(result.layers))
+
+    is_local = isinstance(executor, Workers)
+    task = partial(writer.write_all, result, on_rows if is_local else None)
+    for numbers, parts in zip(groups, executor.map(task, groups), strict=True):
+        if not is_local:
+            on_rows(sum(part.rows for part in parts))
+        yield numbers, parts
 
 
 def _bytes_per_row(spec: Spec, encoding: Encoding) -> float:
     """A little above the measured sizes. Depth-limited keys lie far apart, and compress less."""
-    if spec.max_depth is None:
-        return 13 if encoding == "portable" else 1.8
-    return spec.puzzle.size.cells / 4 + (14 if encoding == "portable" else 6)
+    if spec.max_depth is not None:
+        return spec.puzzle.size.cells / 4 + (14 if encoding == "portable" else 6)
+    if encoding == "portable":
+        return 13
+    return 1.2 if spec.puzzle.metric == "single" else 1.7

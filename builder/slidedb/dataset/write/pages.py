@@ -3,7 +3,7 @@
 The encodings are those of https://parquet.apache.org/docs/file-format/data-pages/encodings/
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -14,11 +14,16 @@ import pyarrow as pa
 from slidedb.dataset.write.thrift import varint, zigzag
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.definition import Puzzle
+from slidedb.runtime.memo import Memo
 from slidedb.search.assemble import Block, BlockPattern
+from slidedb.search.budget import MOST_PAGE_BYTES
 from slidedb.search.rows import distinct_masks
 
 _DELTAS_PER_BLOCK, _MINIBLOCKS = 1024, 4
 _ZSTANDARD = pa.Codec("zstd", 1)
+
+# Blocks that differ only in their prefix share their first two pages, but for a gap.
+_stencils = Memo(MOST_PAGE_BYTES, lambda stencil: stencil.nbytes)
 
 
 class PageEncoding(IntEnum):
@@ -46,50 +51,51 @@ class Chunk:
     bounds: tuple[bytes, bytes] | None = None  # the least and the greatest value
 
 
-class PageMaker:
-    """Blocks that differ only in their prefix share their first two pages, but for a gap."""
+def chunks_of(block: Block, puzzle: Puzzle) -> list[Chunk]:
+    return [_board(block), _rank(block), _distance(block), *_moves(block, puzzle)]
 
-    def __init__(self, puzzle: Puzzle) -> None:
-        self._puzzle = puzzle
-        self._move_list = cache(lambda mask: " ".join(puzzle.moves_in(mask)))
-        self._boards: dict[tuple[BlockPattern, bytes], _Stencil] = {}
-        self._ranks: dict[tuple[BlockPattern, int], _Stencil] = {}
 
-    def chunks(self, block: Block) -> list[Chunk]:
-        return [self._board(block), self._rank(block), _distance(block), *self._moves(block)]
+def _board(block: Block) -> Chunk:
+    """DELTA_BYTE_ARRAY: what each key shares with the last, what it adds, and those bytes."""
 
-    def _board(self, block: Block) -> Chunk:
-        """DELTA_BYTE_ARRAY: what each key shares with the last, what it adds, and those bytes."""
-        if not (stencil := self._boards.get((block.pattern, block.alphabet))):
-            lengths, added = _key_changes(block.pattern, len(block.prefix))
-            stencil = _Stencil(lengths, len(block.prefix), block.spell(added))
-            self._boards[block.pattern, block.alphabet] = stencil
-        page = stencil.page(PageEncoding.DELTA_BYTE_ARRAY, len(block.distances), block.prefix)
-        return Chunk(page, bounds=(block.key(0), block.key(-1)))
+    def stencil() -> _Stencil:
+        lengths, added = _key_changes(block.pattern, len(block.prefix))
+        return _Stencil(lengths, len(block.prefix), block.spell(added))
 
-    def _rank(self, block: Block) -> Chunk:
-        ranks = block.pattern.ranks
-        first, last = (block.first_permutation + int(ranks[row]) for row in (0, -1))
-        start = zigzag(first)
-        if not (stencil := self._ranks.get((block.pattern, len(start)))):
-            head = _levels(len(ranks)) + _delta_header(len(ranks))
-            stencil = self._ranks[block.pattern, len(start)] = _Stencil(
-                head, len(start), _deltas(ranks)
-            )
-        page = stencil.page(PageEncoding.DELTA_BINARY_PACKED, len(ranks), start)
-        return Chunk(page, bounds=(first.to_bytes(8, "little"), last.to_bytes(8, "little")))
+    shared = _stencils.get((block.pattern.kind, block.alphabet), stencil)
+    page = shared.page(PageEncoding.DELTA_BYTE_ARRAY, len(block.distances), block.prefix)
+    return Chunk(page, bounds=(block.key(0), block.key(-1)))
 
-    def _moves(self, block: Block) -> tuple[Chunk, Chunk]:
-        names, count = self._puzzle.moves, len(block.optimal)
-        masks, choices = distinct_masks(block.optimal, len(names))
-        lists = tuple(map(self._move_list, masks))
-        firsts = np.bitwise_count(block.optimal ^ block.optimal - 1) - 1  # the lowest bit's place
-        goal = None if block.optimal.all() else int(block.optimal.argmin())
-        parents = firsts if goal is None else np.delete(firsts, goal)
-        return (
-            Chunk(_indices(parents, len(names), count, _levels(count, goal)), _texts(names)),
-            Chunk(_indices(choices, len(lists), count), _texts(lists)),
-        )
+
+def _rank(block: Block) -> Chunk:
+    ranks = block.pattern.ranks
+    first, last = (block.first_permutation + int(ranks[row]) for row in (0, -1))
+    start = zigzag(first)
+
+    def stencil() -> _Stencil:
+        return _Stencil(_levels(len(ranks)) + _delta_header(len(ranks)), len(start), _deltas(ranks))
+
+    shared = _stencils.get((block.pattern.kind, len(start)), stencil)
+    page = shared.page(PageEncoding.DELTA_BINARY_PACKED, len(ranks), start)
+    return Chunk(page, bounds=(first.to_bytes(8, "little"), last.to_bytes(8, "little")))
+
+
+def _moves(block: Block, puzzle: Puzzle) -> tuple[Chunk, Chunk]:
+    names, count = puzzle.moves, len(block.optimal)
+    masks, choices = distinct_masks(block.optimal, len(names))
+    lists = tuple(map(_speller(puzzle), masks))
+    firsts = np.bitwise_count(block.optimal ^ block.optimal - 1) - 1  # the lowest bit's place
+    goal = None if block.optimal.all() else int(block.optimal.argmin())
+    parents = firsts if goal is None else np.delete(firsts, goal)
+    return (
+        Chunk(_indices(parents, len(names), count, _levels(count, goal)), _texts(names)),
+        Chunk(_indices(choices, len(lists), count), _texts(lists)),
+    )
+
+
+@lru_cache(maxsize=1)
+def _speller(puzzle: Puzzle) -> Callable[[int], str]:
+    return cache(lambda mask: " ".join(puzzle.moves_in(mask)))
 
 
 class _Stencil:
@@ -110,6 +116,7 @@ class _Stencil:
         frame = sink.getvalue().to_pybytes()
         assert frame[end - gap : end] == stand_in
         self._before, self._after = frame[: end - gap], frame[end:]
+        self.nbytes = len(frame)
         self._length = len(before) + gap + len(after)
 
     def page(self, encoding: PageEncoding, values: int, filling: bytes) -> Page:

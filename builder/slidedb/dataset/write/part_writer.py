@@ -1,8 +1,7 @@
 """Writing the parts of a finished search. Each depends on no other."""
 
-import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from dataclasses import dataclass
 
 import pyarrow as pa
 
@@ -10,46 +9,61 @@ from slidedb.dataset.manifest import Encoding, Part, part_file
 from slidedb.dataset.seals import SealingFile
 from slidedb.dataset.spec import Spec
 from slidedb.dataset.write.block_file import write_blocks
-from slidedb.dataset.write.pages import PageMaker
 from slidedb.dataset.write.parts import to_table, write_tables
+from slidedb.dataset.write.staging import Staging
+from slidedb.runtime.atomic import atomic_write
 from slidedb.search.assemble import Block, DenseResult
 from slidedb.search.rows import SearchResult
 
 
+@dataclass(frozen=True)
 class PartWriter:
-    def __init__(self, folder: Path, spec: Spec, encoding: Encoding) -> None:
-        self._folder, self._spec, self._encoding = folder, spec, encoding
-        self._pages = PageMaker(spec.puzzle)
+    staging: Staging
+    spec: Spec
+    encoding: Encoding
 
-    def write(self, result: SearchResult, number: int, on_rows: Callable[[int], None]) -> Part:
-        path = self._folder / part_file(number)
-        written: list[tuple[int, bytes, bytes]] = []  # each group's rows, first key and last
+    def write_all(
+        self, result: SearchResult, on_rows: Callable[[int], None] | None, numbers: list[int]
+    ) -> list[Part]:
+        """The parts, of which those that an earlier run finished are kept."""
+        parts, report = [], on_rows or (lambda rows: None)
+        for number in numbers:
+            if part := self.staging.finished_part(number):
+                report(part.rows)
+            else:
+                self.staging.record(number, part := self._write(result, number, report))
+            parts.append(part)
+        return parts
+
+    def _write(self, result: SearchResult, number: int, on_rows: Callable[[int], None]) -> Part:
+        path = self.staging.new / part_file(number)
+        written: list[tuple[int, bytes, bytes, int]] = []  # by group: rows, end keys, top distance
 
         def tables() -> Iterator[pa.Table]:
             for rows in result.groups(number):
-                yield to_table(rows, self._spec.puzzle)
-                written.append((len(rows.keys), rows.keys[0], rows.keys[-1]))
+                yield to_table(rows, self.spec.puzzle)
+                written.append(
+                    (len(rows.keys), rows.keys[0], rows.keys[-1], int(rows.distances.max()))
+                )
                 on_rows(len(rows.keys))
 
         def blocks(dense: DenseResult) -> Iterator[Block]:
             for block in dense.blocks(number):
                 yield block
-                written.append((len(block.distances), block.key(0), block.key(-1)))
+                written.append(
+                    (len(block.distances), block.key(0), block.key(-1), int(block.distances.max()))
+                )
                 on_rows(len(block.distances))
 
-        try:
-            with path.open("wb") as file:
-                sealing = SealingFile(file)
-                if isinstance(result, DenseResult) and self._encoding == "compact":
-                    write_blocks(sealing, blocks(result), self._spec, self._pages)
-                else:
-                    write_tables(sealing, tables(), self._spec, self._encoding)
-                checksums = sealing.finish()
-                file.flush()
-                os.fsync(file.fileno())
-        except BaseException:
-            path.unlink(missing_ok=True)
-            raise
-        counts, firsts, lasts = zip(*written, strict=True)
+        with atomic_write(path) as file:
+            sealing = SealingFile(file)
+            if isinstance(result, DenseResult) and self.encoding == "compact":
+                write_blocks(sealing, blocks(result), self.spec)
+            else:
+                write_tables(sealing, tables(), self.spec, self.encoding)
+            sha256, footer = sealing.finish()
+        counts, firsts, lasts, deepest = zip(*written, strict=True)
         keys = firsts[0].decode(), lasts[-1].decode()
-        return Part(part_file(number), sum(counts), path.stat().st_size, *keys, *checksums)
+        return Part(
+            part_file(number), sum(counts), sealing.tell(), *keys, sha256, footer, max(deepest)
+        )

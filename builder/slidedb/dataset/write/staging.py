@@ -3,6 +3,7 @@
 .NAME.lock           held by the one build of NAME that may run
 .NAME.build/new/     the dataset being written
 .NAME.build/notes/   the plan, and a receipt for each finished part
+.NAME.build/scratch/ the sets of the search, and its checkpoint
 .NAME.build/old/     the dataset being replaced, between the two renames that swap them
 """
 
@@ -13,7 +14,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,8 @@ from slidedb.dataset.folder import Folder
 from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file
 from slidedb.errors import DatasetError
 from slidedb.runtime.progress import Progress
+from slidedb.runtime.shelf import LostScratchError
+from slidedb.search.dense import CHECKPOINT
 from slidedb.wording import option
 
 SET_ASIDE = "set-aside"
@@ -36,6 +39,7 @@ class Staging:
         self._lock = self.folder.with_name(f".{self.folder.name}.lock")
         self._work = self.folder.with_name(f".{self.folder.name}.build")
         self.new, self._notes, self._old = (self._work / name for name in ("new", "notes", "old"))
+        self.scratch = self._work / "scratch"
 
     @property
     def is_clear(self) -> bool:
@@ -58,6 +62,11 @@ class Staging:
         try:
             self._settle()
             yield
+        except LostScratchError as error:
+            shutil.rmtree(self._work, ignore_errors=True)  # nothing made from it can be trusted
+            raise DatasetError(
+                f"the scratch file {error}. Run the same again to start afresh."
+            ) from None
         finally:
             with suppress(OSError):
                 self._tidy()
@@ -101,7 +110,11 @@ class Staging:
             self._settle()
 
     def staged_bytes(self) -> int:
-        return sum(path.stat().st_size for path in (self.new / STATES).glob("*"))
+        files = chain((self.new / STATES).glob("part-*"), self.scratch.glob("*/*"))
+        return sum(path.stat().st_size for path in files)
+
+    def clear_scratch(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
 
     def finished_part(self, number: int) -> Part | None:
         """The part, if an earlier run finished it and it is still intact."""
@@ -120,6 +133,8 @@ class Staging:
             file.write(manifest.text().encode())
             file.flush()
             os.fsync(file.fileno())
+        for draft in (self.new / STATES).glob(".*"):  # of a task that was killed
+            draft.unlink(missing_ok=True)
         _sync_folders(self.new / STATES, self.new)
         try:
             if self.folder.exists():
@@ -128,6 +143,7 @@ class Staging:
             _sync_folders(self.folder.parent)
         finally:
             self._settle()
+        self.clear_scratch()
 
     def _settle(self) -> None:
         if not self._old.exists():
@@ -149,7 +165,10 @@ class Staging:
 
     def _tidy(self) -> None:
         """Remove the workspace, unless it holds something that the next run needs."""
-        if self._work.exists() and not (self._old.exists() or self.staged_bytes()):
+        has_parts = any((self.new / STATES).glob("part-*"))
+        if self._work.exists() and not (
+            self._old.exists() or has_parts or (self.scratch / CHECKPOINT).exists()
+        ):
             shutil.rmtree(self._work)
 
 

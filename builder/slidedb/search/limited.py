@@ -1,52 +1,39 @@
-"""Choosing the search for a job, and refusing early what cannot fit in memory."""
+"""Depth-limited searches, which refuse early what cannot fit in memory."""
 
 from collections.abc import Callable, Iterator
 
 from slidedb.errors import InputError
 from slidedb.puzzle.board import MAX_KEY_CELLS, Size
 from slidedb.puzzle.definition import Puzzle
-from slidedb.runtime.machine import free_memory, require_room
+from slidedb.runtime.machine import require_room
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.threads import Workers
-from slidedb.search import dense, sparse
-from slidedb.search.assemble import DenseResult
-from slidedb.search.rows import GROUP_ROWS, PART_ROWS, SearchResult
+from slidedb.search import sparse
 from slidedb.wording import function, option
 
 # Growth falls with depth, so a forecast from the first few layers is far too high.
 _FORECAST_FROM_STATES = 200_000
-_WRITER_BYTES_PER_ROW = 100
 
 
-def count_layers(
-    puzzle: Puzzle, max_depth: int | None, workers: Workers, progress: Progress
+def count_to_depth(
+    puzzle: Puzzle, max_depth: int, workers: Workers, progress: Progress, memory: int
 ) -> list[int]:
     """The number of states at each distance."""
-    check_size(puzzle.size)
-    if max_depth is None:
-        _require_memory_for_all("count", puzzle, dense.count_memory(puzzle))
-        return dense.count_layers(puzzle, workers, progress)
-    layers = _limited_search(puzzle, max_depth, workers, progress, None)
-    return [sparse.layer_size(layer) for layer in layers]
+    return list(
+        map(sparse.layer_size, _limited_search(puzzle, max_depth, workers, progress, memory, None))
+    )
 
 
-def label_states(
+def label_to_depth(
     puzzle: Puzzle,
-    max_depth: int | None,
+    max_depth: int,
     workers: Workers,
     progress: Progress,
-    check_rows: Callable[[int], None] = lambda rows: None,
-) -> SearchResult:
+    memory: int,
+    check_rows: Callable[[int], None],
+) -> sparse.SparseResult:
     """Every state with its answers. `check_rows` hears how many to expect, and may refuse."""
-    size = puzzle.size
-    check_size(size)
-    if max_depth is None:
-        writers = min(workers.count, -(-size.states // PART_ROWS))
-        writing = writers * min(size.states, GROUP_ROWS) * _WRITER_BYTES_PER_ROW
-        _require_memory_for_all("build", puzzle, dense.label_memory(puzzle) + writing)
-        check_rows(size.states)
-        return DenseResult(puzzle, dense.label_states(puzzle, workers, progress))
-    layers = _limited_search(puzzle, max_depth, workers, progress, check_rows)
+    layers = _limited_search(puzzle, max_depth, workers, progress, memory, check_rows)
     result = sparse.SparseResult(puzzle, list(layers))
     check_rows(sum(result.layers))
     return result
@@ -67,25 +54,16 @@ def quick_depth(puzzle: Puzzle) -> int:
     return {"single": 20 if narrow else 14, "multi": 12 if narrow else 7}[puzzle.metric]
 
 
-def _require_memory_for_all(command: str, puzzle: Puzzle, needed: int) -> None:
-    size = puzzle.size
-    advice = (
-        f"Add {option('max_depth', quick_depth(puzzle))} to {command} only the states near the "
-        f"goal, or use {function('solve')}, which needs no dataset."
-    )
-    job = f"{size} has {size.states:,} states. To {command} them all"
-    require_room(job, "memory", needed, free_memory(), advice)
-
-
 def _limited_search(
     puzzle: Puzzle,
     max_depth: int,
     workers: Workers,
     progress: Progress,
+    free: int,
     check_rows: Callable[[int], None] | None,
 ) -> Iterator[list[sparse.Run]]:
     """The layers up to the limit. Without `check_rows`, the caller keeps none of them."""
-    free, sizes = free_memory(), []
+    sizes = []
 
     def memory(layers: list[int]) -> int:
         return sparse.search_memory(puzzle, layers, workers.count, keep=check_rows is not None)

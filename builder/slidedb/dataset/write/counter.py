@@ -1,0 +1,47 @@
+"""Counting states. A long count keeps scratch files and checkpoints as a build does."""
+
+import os
+from pathlib import Path
+
+from slidedb.dataset.manifest import identity
+from slidedb.dataset.spec import Spec
+from slidedb.dataset.write.resources import Resources, explained, require_disk
+from slidedb.dataset.write.staging import Staging
+from slidedb.runtime.cluster import connect
+from slidedb.runtime.progress import Progress
+from slidedb.runtime.threads import Workers
+from slidedb.search.dense import DenseSearch, upright
+from slidedb.search.limited import check_size, count_to_depth
+from slidedb.version import VERSION
+
+_QUICK_STATES = 1_000_000_000  # a count of fewer is not worth a checkpoint
+
+
+def count_layers(spec: Spec, data: Path, resources: Resources, progress: Progress) -> list[int]:
+    check_size(spec.puzzle.size)
+    if spec.max_depth is not None:
+        resources.require_local()
+        with Workers(resources.threads) as workers:
+            return count_to_depth(
+                spec.puzzle, spec.max_depth, workers, progress, resources.usable_memory()
+            )
+    with connect(resources.scheduler) as cluster, explained(data, spec.name):
+        budget = resources.budget(upright(spec.puzzle), False, cluster)
+        staging = Staging(data / f"{spec.name}-count")
+        require_disk(budget, 0, data, staging.staged_bytes())
+        with Workers(budget.threads) as workers:
+            is_quick = spec.puzzle.size.states < _QUICK_STATES
+            if budget.is_in_memory and (
+                is_quick or not os.access(data if data.exists() else data.parent, os.W_OK)
+            ):
+                return DenseSearch(budget, workers, None, progress).run().layers
+            data.mkdir(parents=True, exist_ok=True)
+            with staging.locked(progress):
+                staging.begin({**identity(spec), "slidedb": VERSION})
+                if cluster:
+                    cluster.require_folder(staging.new)
+                layers = (
+                    DenseSearch(budget, cluster or workers, staging.scratch, progress).run().layers
+                )
+                staging.clear_scratch()
+                return layers

@@ -1,0 +1,177 @@
+"""A search in many shards, on disk, stopped and resumed, gives what one in memory gives."""
+
+import errno
+import random
+import re
+import signal
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+
+import plain
+import published
+import slidedb
+from shell import files, run
+from slidedb.dataset.read.files import FileStore
+from slidedb.runtime.shelf import Shelf
+from slidedb.search import assemble, dense, rounds
+from slidedb.search.budget import Budget
+
+
+def force(monkeypatch, fixed, kept):
+    def within(memory, puzzle, labels, threads, cluster_threads=0):
+        return Budget(puzzle, labels, threads, fixed, kept)
+
+    monkeypatch.setattr(Budget, "within", within)
+
+
+@pytest.mark.parametrize("metric", ["single", "multi"])
+@pytest.mark.parametrize(
+    ("rows", "cols", "fixed", "kept"),
+    [
+        (2, 3, 1, 0),
+        (3, 2, 1, 2),
+        (3, 2, 2, 3),
+        (2, 4, 1, 1),
+        (4, 2, 1, 0),
+        (2, 3, 0, 0),
+        pytest.param(4, 2, 3, 2, marks=pytest.mark.slow),
+        pytest.param(2, 4, 2, 2, marks=pytest.mark.slow),
+    ],
+)
+def test_every_row_equals_the_twin(rows, cols, fixed, kept, metric, tmp_path, monkeypatch):
+    force(monkeypatch, fixed, kept)
+    tiles = random.Random(fixed).sample(range(1, rows * cols), rows * cols - 1)
+    for blank in (0, 3, rows * cols - 2) if rows * cols == 6 else (fixed + rows,):
+        goal = (*tiles[:blank], 0, *tiles[blank:])
+        db = slidedb.build((rows, cols), goal=goal, metric=metric, data=tmp_path)
+        assert pq.read_table(db.path / "states").to_pylist() == plain.rows(goal, cols, metric)
+    assert list(tmp_path.glob(".*")) == []
+
+
+@pytest.mark.parametrize(
+    ("size", "metric", "memory"), [("3x3", "multi", "3MB"), ("5x2", "single", "9MB")]
+)
+def test_a_tiny_budget_gives_the_same_bytes(size, metric, memory, built, tmp_path):
+    options = [size, "--metric", metric, "--data", tmp_path]
+    said = run("build", *options, "--memory", memory).stderr
+    assert re.search(
+        r"needs about .* of memory and .* scratch space, in \d+ shards.*will take", said
+    )
+    (folder,) = tmp_path.iterdir()
+    assert files(folder) == files(built(size, metric=metric))
+    assert slidedb.count(size, metric=metric, memory=400_000, data=tmp_path) == published.layers(
+        size, metric
+    )
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("metric", ["single", "multi"])
+def test_a_task_that_runs_twice_harms_nothing(metric, built, tmp_path, monkeypatch):
+    expected, advance = files(built("3x2", metric=metric)), rounds.Rounds.advance
+    force(monkeypatch, 1, 0)
+    monkeypatch.setattr(rounds.Rounds, "advance", lambda *task: [advance(*task), advance(*task)][1])
+    assert files(slidedb.build("3x2", metric=metric, data=tmp_path).path) == expected
+
+
+@pytest.mark.parametrize(
+    ("metric", "kept"), [("single", 0), ("single", 2), ("multi", 1), ("multi", 3)]
+)
+def test_a_full_disk_at_any_point_loses_nothing(metric, kept, built, tmp_path, monkeypatch):
+    expected, save, saves = files(built("2x3", metric=metric)), Shelf._save, []
+    force(monkeypatch, 1, kept)
+    due = random.Random(1)  # so that planes on disk get ahead of the checkpoint
+    monkeypatch.setattr(dense.DenseSearch, "_is_due", lambda search: not kept or due.random() < 0.5)
+
+    def save_until_full(*arguments):
+        saves.append(arguments)
+        if len(saves) % 53 == 0:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        save(*arguments)
+
+    monkeypatch.setattr(Shelf, "_save", save_until_full)
+    refusals = []
+    while not (folders := slidedb.list_datasets(tmp_path)) and len(refusals) < 50:
+        try:
+            slidedb.build("2x3", metric=metric, threads=1, data=tmp_path)
+        except slidedb.NoRoomError as error:
+            refusals.append(str(error))
+    assert "keeps the last checkpoint" in refusals[1]
+    assert files(folders[0]) == expected
+
+
+KILLED_AT_LAYER_20 = """
+import os, sys, slidedb
+def progress(task, done, total):
+    if task.startswith("Searching layer 20 of about"):
+        os.kill(os.getpid(), 9)
+slidedb.build("2x4", memory="600kB", data=sys.argv[1], progress=progress)
+"""
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_killed_search_resumes_and_trusts_no_damaged_file(damaged, built, tmp_path):
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED_AT_LAYER_20, tmp_path], check=False).returncode
+        == -signal.SIGKILL
+    )
+    command = "build", "2x4", "--memory", "600kB", "--data", tmp_path
+    if damaged:
+        plane = next(tmp_path.glob(".*/scratch/0/bit3.*"))
+        plane.write_bytes(b"\xaa" + plane.read_bytes()[1:])
+        assert "start afresh" in run(*command, status=2).stderr
+    assert (
+        bool(re.search("Resuming the search after layer 1[0-9]", run(*command).stderr)) != damaged
+    )
+    assert files(tmp_path / "2x4") == files(built("2x4"))
+    assert [path.name for path in tmp_path.iterdir()] == ["2x4"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["build", "3x4", "--memory", "20MB"], "of memory, and --memory allows 20 MB"),
+        (["build", "4x4"], "TB of disk"),
+        (["count", "5x5"], "than any machine has"),
+        (["build", "--memory", "lots"], "such as 2GB"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_any_work(arguments, cause, tmp_path):
+    assert cause in run(*arguments, "--data", tmp_path, status=2).stderr
+    assert files(tmp_path) == {}
+
+
+def test_among_many_parts_only_those_needed_are_read(built, tmp_path, monkeypatch):
+    whole = slidedb.open(built("2x5"))
+    monkeypatch.setattr(assemble, "PART_ROWS", 181_440)
+    db, opened, open_part = (
+        slidedb.build("2x5", encoding="compact", data=tmp_path),
+        set(),
+        FileStore.open,
+    )
+    near = slidedb.shuffle("2x5", walk=3, seed=1)
+    asked = [
+        ("distance", {"board": near}),
+        ("path", {"board": near}),
+        ("hardest", {}),
+        ("unreachable_sample", {}),
+    ]
+    expected = [whole.query(name, **variables) for name, variables in asked]
+    monkeypatch.setattr(
+        FileStore, "open", lambda store, part: opened.add(part) or open_part(store, part)
+    )
+    for (name, variables), table in zip(asked, expected, strict=True):
+        opened.clear()
+        assert (db.query(name, **variables), len(opened) <= 3) == (table, True), name
+
+
+def test_the_histogram_of_a_large_dataset_comes_from_its_manifest(built, tmp_path, monkeypatch):
+    expected = slidedb.open(built("2x3")).query("histogram")
+    monkeypatch.setattr("slidedb.search.sparse._PART_ROWS", 20)
+    db = slidedb.build("2x3", max_depth=99, data=tmp_path)
+    (db.path / "states/part-00005.parquet").write_bytes(
+        bytes((db.path / "states/part-00005.parquet").stat().st_size)
+    )
+    assert db.query("histogram") == expected
