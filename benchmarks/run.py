@@ -93,8 +93,12 @@ def building(report: Report) -> None:
     report.command("build 4x4 --max-depth 24 --force")
     report.command("verify 3x4")
     report.command("verify 3x4 --quick")
-    found = map(json.loads, slidedb("info --format jsonl").splitlines())
-    sizes = (f"{db['path'].rsplit('/')[-1]} {db['bytes'] / 1e6:.0f} MB" for db in found)
+    print_sizes()
+
+
+def print_sizes(name: str = "") -> None:
+    found = map(json.loads, slidedb(f"info {name} --format jsonl").splitlines())
+    sizes = (f"{db['path'].rsplit('/')[-1]} {db['bytes'] / 1e6:,.0f} MB" for db in found)
     print(f"\nOn disk: {', '.join(sizes)}.")
 
 
@@ -243,9 +247,11 @@ def dask_cluster() -> Iterator[str]:
 
 def fourteen_cells(report: Report) -> None:
     """Needs 60 GB of disk, and deletes the dataset afterwards."""
+    count(report, "7x2", "single")
     try:
         report.command("build 7x2 --memory 16GB")
         check_fourteen_cells(report)
+        print_sizes("7x2")
     finally:
         shutil.rmtree(WORK / "data/7x2", ignore_errors=True)
 
@@ -261,7 +267,10 @@ def check_fourteen_cells(report: Report) -> None:
         sys.exit("the table and the solver disagree")
     far = json.loads(slidedb("query hardest --dataset 7x2 --format jsonl").splitlines()[0])["board"]
     report.command(f"solve {far} --size 7x2")
-    for query in (f"distance --set board={far}", f"path --set board={far}", "hardest"):
+    report.command("info 7x2")
+    for query in ("distance", "path"):
+        report.command(f"query {query} --set board={far} --dataset 7x2")
+    for query in ("histogram", "hardest", "unreachable_sample"):
         report.command(f"query {query} --dataset 7x2")
 
 

@@ -10,7 +10,7 @@ SELECT
     puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
 FROM _require(puzzle().complete, _beyond_depth('and the hardest boards lie farther')) AS whole
 CROSS JOIN _states_in(
-    list_filter(getvariable('_parts'), lambda part: part['max_distance'] = puzzle().max_distance)
+    list_filter(_parts(), lambda _part: _part['max_distance'] = puzzle().max_distance)
 ) AS deep_parts
 WHERE distance = puzzle().max_distance
 ORDER BY board;

@@ -8,6 +8,7 @@
 
 -- A recursive CTE would scan the whole table at every step on DuckDB 2.0. So this writes out a
 -- chain of lookups, one for each distance in the dataset, and each reads one row group of one part.
+-- Past the goal they ask for a key that no row has: with nothing to ask, they would open every part.
 WITH walk AS (
     FROM query(
         $$
@@ -29,18 +30,22 @@ WITH walk AS (
             $$,
             step_{0} AS MATERIALIZED (
                 SELECT {0} AS step, asked.board, states.distance, states.parent_move AS move
-                FROM read_parquet(getvariable('_paths'), hive_partitioning = false) AS states
+                FROM read_parquet(_paths(), hive_partitioning = false) AS states
                 JOIN next_{0} AS asked
                     ON {2} AND states.file_index = (_part_of(asked.board) - 1)::UBIGINT
             ),
             next_{1} AS MATERIALIZED (
-                SELECT _move(board, move) AS board FROM step_{0} WHERE move IS NOT NULL
+                SELECT min(_move(board, move)) AS board FROM step_{0} WHERE move IS NOT NULL
             )
             $$,
             step,
             step + 1,
             -- Ranks decode several times faster than keys.
-            if(_has_ranks(), 'states.rank = _rank(asked.board)', 'states.board = asked.board')
+            if(
+                _has_ranks(),
+                'states.rank = coalesce(_rank(asked.board), -1)',
+                $$states.board = coalesce(asked.board, '')$$
+            )
         )))
         || array_to_string(
             list_transform(range(puzzle().max_distance + 1), lambda step: 'FROM step_' || step),

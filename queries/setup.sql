@@ -86,7 +86,11 @@ SET VARIABLE _parts = (
     )
 );
 
-SET VARIABLE _paths = list_transform(getvariable('_parts'), lambda _part: _part['path']);
+CREATE OR REPLACE TEMP MACRO _parts() AS getvariable('_parts');
+
+SET VARIABLE _paths = list_transform(_parts(), lambda _part: _part['path']);
+
+CREATE OR REPLACE TEMP MACRO _paths() AS getvariable('_paths');
 
 CREATE OR REPLACE TEMP MACRO _states_in(parts) AS TABLE
 SELECT *
@@ -94,11 +98,11 @@ FROM read_parquet(
     _if_current(list_transform(parts, lambda _part: _part['path'])), hive_partitioning = false
 );
 
-CREATE OR REPLACE TEMP VIEW states AS FROM _states_in(getvariable('_parts'));
+CREATE OR REPLACE TEMP VIEW states AS FROM _states_in(_parts());
 
 -- Where a key would lie among the parts, from 1. With thousands, a query must not open them all.
 CREATE OR REPLACE TEMP MACRO _part_of(key) AS list_transform([key], lambda _key:
-    greatest(1, len(list_filter(getvariable('_parts'), lambda _part: _part['first_key'] <= _key)))
+    greatest(1, len(list_filter(_parts(), lambda _part: _part['first_key'] <= _key)))
 )[1];
 
 
@@ -309,9 +313,7 @@ WITH asked AS MATERIALIZED (
 ),
 stored AS (
     SELECT min(distance) AS distance
-    FROM _states_in([
-        getvariable('_parts')[_part_of(try_board_key(coalesce(given::VARCHAR, puzzle().goal)))]
-    ])
+    FROM _states_in([_parts()[_part_of(try_board_key(coalesce(given::VARCHAR, puzzle().goal)))]])
     WHERE board IN (SELECT board FROM asked)
 )
 SELECT board, reachable, distance

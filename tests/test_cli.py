@@ -65,7 +65,7 @@ def test_query_takes_a_name_a_file_or_sql(built, tmp_path):
         ("build --encoding tiny", "unknown encoding"),
         ("build --threads 0", "at least 1"),
         ("build --data file/below", "cannot write"),
-        ("count 2x8", "TB of memory"),
+        ("count 2x8", "TB of disk"),
         ("query distance", "slidedb build 3x3"),
         (
             "query distance --dataset 3x4-first-multi",
