@@ -52,7 +52,8 @@ def test_every_row_equals_the_twin(rows, cols, fixed, kept, metric, tmp_path, mo
 
 
 @pytest.mark.parametrize(
-    ("size", "metric", "memory"), [("3x3", "multi", "3MB"), ("5x2", "single", "9MB")]
+    ("size", "metric", "memory"),
+    [("3x3", "multi", "3MB"), pytest.param("5x2", "single", "9MB", marks=pytest.mark.slow)],
 )
 def test_a_tiny_budget_gives_the_same_bytes(size, metric, memory, built, tmp_path):
     options = [size, "--metric", metric, "--data", tmp_path]
@@ -127,6 +128,22 @@ def test_a_killed_search_resumes_and_trusts_no_damaged_file(damaged, built, tmp_
     )
     assert files(tmp_path / "2x4") == files(built("2x4"))
     assert [path.name for path in tmp_path.iterdir()] == ["2x4"]
+
+
+def test_a_plane_that_changes_after_its_own_parts_is_noticed(tmp_path, monkeypatch):
+    force(monkeypatch, 1, 0)
+    monkeypatch.setattr(assemble, "PART_ROWS", 181_440)
+
+    def damage_the_first_shard(task, done, total):
+        if task == "Writing" and done == total // 2:
+            (plane,) = tmp_path.glob(".*/scratch/0/bit1.*")
+            plane.write_bytes(bytes(plane.stat().st_size))
+
+    with pytest.raises(slidedb.DatasetError, match="start afresh"):
+        slidedb.build(
+            "5x2", encoding="compact", threads=1, data=tmp_path, progress=damage_the_first_shard
+        )
+    assert files(tmp_path) == {}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,8 @@ from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.moves import route
 from slidedb.search.rounds import Rounds, code, colour, last_flip, plane_bits, plane_name
 
+SHARED_BITS = 2  # the low ones, which tell whether a neighbour is nearer
+
 
 class Labels:
     def __init__(self, rounds: Rounds, layers: list[int]) -> None:
@@ -25,7 +27,7 @@ class Labels:
             planes[bit] = self._stored(bit, cell, True, shard)
             if code(self._last) >> bit & 1:
                 np.invert(planes[bit], out=planes[bit])
-            if 2 <= bit < bits - 1:
+            if SHARED_BITS <= bit < bits - 1:
                 planes[bit] ^= planes[bit + 1]  # from Gray code to binary
         for move, nearer in zip(self._puzzle.moves, planes[bits:], strict=True):
             if cells := route(self._puzzle.size, cell, move):
@@ -37,9 +39,14 @@ class Labels:
             plane[:] = packing.in_rank_order(plane, cell)
         return planes.reshape(len(planes), -1)
 
+    def check_shared(self, shard: int) -> None:
+        """Raise if a plane that other shards have read, unchecked, has changed on disk."""
+        for bit in range(plane_bits(self._puzzle, self._last).start, SHARED_BITS):
+            self.rounds.shelf.get(plane_name(bit), shard, last_flip(bit, self._last))
+
     def release(self, shard: int) -> None:
         """Drop the planes that no other shard reads."""
-        for bit in range(2, self.distance_bits):
+        for bit in range(SHARED_BITS, self.distance_bits):
             self.rounds.shelf.release(plane_name(bit), shard)
 
     def _change(self, bit: int, cells: range, shard: int) -> Array:
@@ -60,7 +67,5 @@ class Labels:
         return moved
 
     def _stored(self, bit: int, cell: int, check: bool, shard: int) -> Array:
-        """Each entry is checked once, when its own cell is labelled."""
-        return self.rounds.shelf.entry(
-            plane_name(bit), shard, last_flip(bit, self._last), cell, check
-        )
+        version = last_flip(bit, self._last)
+        return self.rounds.shelf.entry(plane_name(bit), shard, version, cell, check)

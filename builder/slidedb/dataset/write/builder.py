@@ -105,7 +105,7 @@ def _build_limited(writer: PartWriter, resources: Resources, progress: Progress)
         result = label_to_depth(spec.puzzle, spec.max_depth, workers, progress, memory, check_disk)
         groups = [[number] for number in range(result.parts)]
         return result.layers, [
-            part for _, parts in _write(writer, result, groups, workers, progress) for part in parts
+            part for _, part in _write(writer, result, groups, workers, progress)
         ]
 
 
@@ -118,26 +118,33 @@ def _build_complete(writer: PartWriter, resources: Resources, progress: Progress
         if cluster:
             cluster.require_folder(staging.new)
         with Workers(budget.threads) as workers:
-            result = DenseResult(
-                DenseSearch(budget, cluster or workers, staging.scratch, progress).run()
-            )
+            executor = cluster or workers
+            result = DenseResult(DenseSearch(budget, executor, staging.scratch, progress).run())
             if budget.is_in_memory:
                 result.label_whole(workers)
-            # The parts of one shard go to one task, which labels it once.
-            needs = [result.shards_of(number) for number in range(result.parts)]
-            groups: dict[tuple[range, int], list[int]] = defaultdict(list)
-            for number, shards in enumerate(needs):
-                groups[shards, number if len(shards) == budget.shards else 0].append(number)
-            readers, written = Counter(chain.from_iterable(needs)), dict[int, Part]()
-            for numbers, parts in _write(
-                writer, result, list(groups.values()), cluster or workers, progress
-            ):
-                written |= zip(numbers, parts, strict=True)
-                for shard in chain.from_iterable(needs[number] for number in numbers):
-                    readers[shard] -= 1
-                    if not readers[shard] and len(written) < result.parts:
-                        result.labels.release(shard)
-    return result.layers, [written[number] for number in range(result.parts)]
+            parts = _write_shards(writer, result, executor, progress)
+            if not budget.is_in_memory:
+                executor.run(result.labels.check_shared, range(budget.shards))
+    return result.layers, parts
+
+
+def _write_shards(
+    writer: PartWriter, result: DenseResult, executor: Executor, progress: Progress
+) -> list[Part]:
+    """The parts of a shard go to one task, which labels it once. Then its planes are deleted."""
+    needs = [result.shards_of(number) for number in range(result.parts)]
+    groups: dict[range | int, list[int]] = defaultdict(list)
+    for number, shards in enumerate(needs):
+        needs_all = len(shards) == result.labels.sharding.count
+        groups[number if needs_all else shards].append(number)
+    readers, written = Counter(chain.from_iterable(needs)), dict[int, Part]()
+    for number, part in _write(writer, result, list(groups.values()), executor, progress):
+        written[number] = part
+        readers.subtract(needs[number])
+        for shard in needs[number]:
+            if not readers[shard] and len(written) < result.parts:
+                result.labels.release(shard)
+    return [written[number] for number in range(result.parts)]
 
 
 def _write(
@@ -146,7 +153,8 @@ def _write(
     groups: list[list[int]],
     executor: Executor,
     progress: Progress,
-) -> Iterator[tuple[list[int], list[Part]]]:
+) -> Iterator[tuple[int, Part]]:
+    """Each part with its number. A group of them is one task."""
     written, counting = 0, Lock()
 
     def on_rows(rows: int) -> None:
@@ -162,7 +170,7 @@ def _write(
     for numbers, parts in zip(groups, executor.map(task, groups), strict=True):
         if not is_local:
             on_rows(sum(part.rows for part in parts))
-        yield numbers, parts
+        yield from zip(numbers, parts, strict=True)
 
 
 def _bytes_per_row(spec: Spec, encoding: Encoding) -> float:
