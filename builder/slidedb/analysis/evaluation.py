@@ -98,9 +98,8 @@ def _judge_moves(
     if questions.convention != "number":  # a model's 0 to 3 for U, D, L, R would pass for tiles
         advice = f"give U, D, L or R, or for a tile's number pass {option('convention', 'number')}"
         notes |= dict.fromkeys(written.lone_numbers, advice)
-    is_move = (
-        (steps.counts == 1) & (legal_start(boards, puzzle.size, steps).counts == 1) & (truth > 0)
-    )
+    is_legal = legal_start(boards, puzzle.size, steps).counts == 1
+    is_move = (steps.counts == 1) & is_legal & (truth > 0)
     if questions.convention != "number":
         is_move[list(written.lone_numbers)] = False
     rows = np.flatnonzero(is_move)

@@ -107,6 +107,7 @@ def _grade(oracle: Oracle, questions: Questions, column: Column) -> Answers:
                 f"{number} is read as a tile, but it is the distance: "
                 f"{function('evaluate')} scores lengths"
             )
+    noted = from_numpy(np.arange(count), graded & (reachable | unreadable))
     return questions.answers(
         _SCHEMA,
         {int(questions.rows[place]): error for place, error in errors.items()},
@@ -116,9 +117,7 @@ def _grade(oracle: Oracle, questions: Questions, column: Column) -> Answers:
         distance=from_numpy(distances, graded & reachable),
         first_wasted=from_numpy(sound + 1, graded & wasted),
         works_reversed=from_numpy(reversible, graded),
-        note=from_texts(notes).take(
-            from_numpy(np.arange(count), graded & (reachable | unreadable))
-        ),
+        note=from_texts(notes).take(noted),
     )
 
 

@@ -149,10 +149,8 @@ class Oracle:
         masks = table.optimal_masks(boards) if table and len(boards) else np.full(len(boards), -1)
         optimal, unknown = masks[:, None] >> np.arange(len(moves)) & 1 == 1, masks < 0
         optimal[unknown] = False
-        asked = (
-            legal_moves(puzzle.size, moves)[blanks(boards)] & (unknown & (distances > 0))[:, None]
-        )
-        rows, chosen = np.nonzero(asked)
+        legal = legal_moves(puzzle.size, moves)[blanks(boards)]
+        rows, chosen = np.nonzero(legal & (unknown & (distances > 0))[:, None])
         after = make_moves(boards[rows], puzzle.size, moves, chosen)
         found, errors = self.distances(puzzle, after, distances[rows] - 1)
         optimal[rows, chosen] = found == distances[rows] - 1

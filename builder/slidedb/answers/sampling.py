@@ -14,7 +14,7 @@ from slidedb.answers.search_draws import FARTHEST, SearchDraws
 from slidedb.answers.solving import Solving
 from slidedb.answers.splits import SplitLike, splitter
 from slidedb.answers.table_draws import draw_states
-from slidedb.dataset.catalog import Catalog
+from slidedb.dataset.catalog import MAX_QUICK_CELLS, Catalog
 from slidedb.errors import BeyondDepthError, InputError, MissingDatasetError, SolveTimeoutError
 from slidedb.notation.board_columns import print_column
 from slidedb.notation.move_columns import read_moves
@@ -27,7 +27,7 @@ from slidedb.puzzle.shuffles import random_source, uniform_boards
 from slidedb.runtime.cluster import Cluster
 from slidedb.runtime.columns import by_value, from_numpy
 from slidedb.runtime.machine import free_memory, require_room
-from slidedb.runtime.progress import Progress, silent
+from slidedb.runtime.progress import Progress, log, silent
 from slidedb.search.limited import quick_depth
 from slidedb.solver.optimal import MAX_SOLVER_CELLS
 from slidedb.wording import option
@@ -78,25 +78,20 @@ def draw_sample(
     if draw.unreachable:
         boards = _distinct_shuffles(puzzle.goal, n, source, reachable=False)
     elif draw.search:
-        boards = _by_search(
-            SearchDraws(oracle, puzzle, source, draw.patience, progress), draw, asked
-        )
+        draws = SearchDraws(oracle, puzzle, source, draw.patience, progress)
+        boards = _by_search(draws, draw, asked)
     else:
         boards = _from_table(catalog, puzzle, draw, source, asked)
     settings = replace(settings, size=puzzle.size)
     more: dict[str, pa.Array] = {}
     if draw.trajectories:
-        boards, more = _along_paths(
-            boards, _labelled(Solving(oracle), settings, boards, progress), settings
-        )
+        starts = _labelled(Solving(oracle), settings, boards, progress)
+        boards, more = _along_paths(boards, starts, settings)
     sample = _labelled(Solving(oracle, extras=draw.extras), settings, boards, progress)
     if split_of:
         pieces = np.array_split(boards, len(boards) // _LABELLED_AT_ONCE + 1)
-        more = {
-            "split": pa.chunked_array(
-                [by_value(print_column(p, puzzle.size), split_of) for p in pieces]
-            )
-        } | more
+        splits = [by_value(print_column(piece, puzzle.size), split_of) for piece in pieces]
+        more = {"split": pa.chunked_array(splits), **more}
     for name, column in more.items():
         sample = sample.append_column(name, column)
     return sample
@@ -106,18 +101,13 @@ def _from_table(
     catalog: Catalog, puzzle: Puzzle, draw: Draw, source: np.random.PCG64, asked: list[int] | None
 ) -> Array:
     can_search = puzzle.metric == "single" and puzzle.size.cells <= MAX_SOLVER_CELLS
-    offer = f" Or pass {option('search', True)}, which needs none." * (
-        can_search and not catalog.only
-    )
+    search, is_large = option("search", True), puzzle.size.cells > MAX_QUICK_CELLS
+    offer = f" Or pass {search}, which needs none." if can_search and not catalog.only else ""
     if not (table := catalog.find(puzzle)):
         depth = asked[-1] if asked else None
         advice = catalog.advice(puzzle, depth) + offer
-        if (
-            can_search
-            and puzzle.size.cells > 12
-            and (depth or _BEYOND_ANY) > quick_depth(puzzle) + 6
-        ):
-            advice = f"None that large is practical: pass {option('search', True)}."
+        if can_search and is_large and (depth or _BEYOND_ANY) > quick_depth(puzzle) + 6:
+            advice = f"None that large is practical: pass {search}."
         raise MissingDatasetError(f"sampling {puzzle.size} needs a dataset. {advice}")
     if (limit := table.depth_limit) is not None and (asked is None or asked[-1] > limit):
         raise BeyondDepthError(
@@ -127,9 +117,11 @@ def _from_table(
         )
     n, sizes = int(draw.n), LayerSizes(table.layers, len(table.layers) - 1)
     span = sizes.checked(asked or range(len(table.layers)), n, draw.per_distance)
-    _require_memory(
-        sum(sizes.at(at, n) for at in span) if draw.per_distance else n, puzzle.size.cells
-    )
+    total = sum(sizes.at(at, n) for at in span) if draw.per_distance else n
+    _require_memory(total, puzzle.size.cells)
+    if is_large and limit is None:
+        quicker = f" With {search} it reads only the boards that it tries." * can_search
+        log.info(f"This sample reads all {puzzle.size.states:,} rows.{quicker}")
     return draw_states(table, n, source, span, draw.per_distance) if n else stack([], puzzle.size)
 
 
@@ -138,9 +130,8 @@ def _by_search(draws: SearchDraws, draw: Draw, asked: Sequence[int] | None) -> A
     if puzzle.metric != "single":
         raise InputError(f"{option('search', True)} takes only the single metric")
     table = draws.oracle.table(puzzle)
-    if not (table and table.depth_limit is None) and (
-        obstacle := draws.oracle.why_no_search(puzzle)
-    ):
+    is_tabled = table and table.depth_limit is None
+    if not is_tabled and (obstacle := draws.oracle.why_no_search(puzzle)):
         raise obstacle
     if asked is None and not draw.per_distance:
         return _distinct_shuffles(puzzle.goal, n, draws.source, reachable=True)

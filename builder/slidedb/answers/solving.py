@@ -154,10 +154,8 @@ class Solving:
         if self.fast:
             columns |= {"length": moves.counts, "optimal": proven, "lower_bound": bounds}
         if "optimal_moves" in self.extras:
-            sure, optimal = (
-                questions[proven],
-                np.zeros((len(boards), len(questions.puzzle.moves)), bool),
-            )
+            sure = questions[proven]
+            optimal = np.zeros((len(boards), len(questions.puzzle.moves)), bool)
             optimal[proven], failed = self.oracle.optimal_moves(
                 sure.puzzle, sure.relabelled, bounds[proven]
             )

@@ -84,9 +84,5 @@ def scores(evaluated: pa.Table, by: str | None = None) -> list[dict[str, Any]]:
         counter.add(batch, batch["size"] if by is None else group_column(batch, by))
     if by is None:
         return [counter.overall()]
-    return [
-        {by: key, **totals}
-        for key, totals in sorted(
-            counter.scores().items(), key=lambda item: (item[0] is None, item[0])
-        )
-    ]
+    groups = sorted(counter.scores().items(), key=lambda item: (item[0] is None, item[0]))
+    return [{by: key, **totals} for key, totals in groups]

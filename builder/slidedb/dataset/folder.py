@@ -15,7 +15,7 @@ from slidedb.runtime.threads import Workers
 from slidedb.wording import option
 
 CHANGED = "its checksum does not match the manifest"
-_MAX_MANIFEST_BYTES = 1 << 26
+_MAX_MANIFEST_BYTES = 1 << 28  # room for the 524,160 parts of sixteen cells
 _PIECE_BYTES = 1 << 22  # to a request, so that a slow line stays within the time limit
 
 Stamps = tuple[tuple[object, ...], ...]
@@ -47,12 +47,12 @@ class Folder:
         try:
             if isinstance(path, Url):
                 contents = path.read()
-            elif path.exists() and (
-                not path.is_file() or path.stat().st_size > _MAX_MANIFEST_BYTES
-            ):
-                raise ValueError("it is not a manifest")
+            elif not path.exists():
+                contents = None
+            elif path.is_file() and path.stat().st_size <= _MAX_MANIFEST_BYTES:
+                contents = path.read_bytes()
             else:
-                contents = path.read_bytes() if path.exists() else None
+                raise ValueError("it is not a manifest")
             if contents is None:
                 raise ValueError("it is missing")
             return parse_manifest(contents, self.path / MANIFEST)
@@ -157,10 +157,8 @@ class Folder:
             name, data = self.absolute.name, self.absolute
         else:
             is_here = self.path.absolute() == self.absolute
-            name, data = (
-                self.absolute.resolve().name,
-                (self.path if is_here else self.absolute).parent,
-            )
+            name = self.absolute.resolve().name
+            data = (self.path if is_here else self.absolute).parent
         spec = manifest.spec if manifest else spec_of_name(name)
         return spec.build_command(data, "--force") if spec else "slidedb build SIZE --force"
 

@@ -102,9 +102,8 @@ def _bare(text: str, convention: Convention) -> Tokens | None:
             moves = read_list(rest := text[length.end() :], convention)
             one_to_a_line = len(rest.strip().splitlines()) == len(moves)
             # Among tiles, the first number may be one too.
-            if moves and (
-                not moves[0].isdigit() or (len(moves) == int(length[1]) and not one_to_a_line)
-            ):
+            is_their_count = len(moves) == int(length[1]) and not one_to_a_line
+            if moves and (not moves[0].isdigit() or is_their_count):
                 return moves
     return read_list(text, convention)
 
@@ -114,11 +113,8 @@ def _marked(text: str, places: list[int], convention: Convention) -> Iterator[To
     for start in places:
         end = start
         while (piece := _PIECE.match(text, end)) and piece.end() > end:
-            if (
-                end > start
-                and (label := CAPTION.match(piece[0]))
-                and not _ITEM.match(label[0].lstrip())
-            ):
+            label = CAPTION.match(piece[0]) if end > start else None
+            if label and not _ITEM.match(label[0].lstrip()):
                 break
             try:
                 _bare(_ITEM.sub("", piece[0]), convention)

@@ -32,9 +32,8 @@ class Cluster:
         workers = self._wait_for_workers(_CONNECT_SECONDS).values()
         self.count = sum(worker["nthreads"] for worker in workers)
         self.threads_per_worker = max(worker["nthreads"] for worker in workers)
-        self.memory = min(
-            filter(None, (worker["memory_limit"] for worker in workers)), default=None
-        )
+        limits = (worker["memory_limit"] for worker in workers)
+        self.memory = min(filter(None, limits), default=None)
 
         def version() -> str | None:  # nested, so that a worker needs no slidedb to run it
             try:
@@ -66,9 +65,8 @@ class Cluster:
         pending: deque[Any] = deque()
         try:
             for item in items:
-                pending.append(
-                    self._client.submit(_run, VERSION, task, (item,), pure=False, retries=2)
-                )
+                future = self._client.submit(_run, VERSION, task, (item,), pure=False, retries=2)
+                pending.append(future)
                 if len(pending) > 8 * self.count:
                     yield self._result(pending.popleft())
             while pending:
@@ -96,9 +94,7 @@ class Cluster:
         try:
             while not (threads := self._client.nthreads()) and time.monotonic() < deadline:
                 time.sleep(0.2)
-            workers = self._client.sync(self._client.scheduler.identity, n_workers=len(threads))[
-                "workers"
-            ]
+            identity = self._client.sync(self._client.scheduler.identity, n_workers=len(threads))
         except Exception as error:
             raise _lost(error) from None
         if not threads:
@@ -106,7 +102,7 @@ class Cluster:
                 f"the cluster has had no workers for {seconds:g} seconds. "
                 f"Start some with: dask worker {self._client.scheduler.address}"
             )
-        return dict(workers)
+        return dict(identity["workers"])
 
 
 Executor: TypeAlias = Workers | Cluster

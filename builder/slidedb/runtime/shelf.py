@@ -107,10 +107,8 @@ class Shelf:
             draft.unlink(missing_ok=True)
 
     def _load(self, name: str, shard: int, version: int, entries: range) -> NDArray[Any]:
-        path, array = (
-            self._path(name, shard, version),
-            np.empty((len(entries), *self._shape[1:]), self._kind),
-        )
+        path = self._path(name, shard, version)
+        array = np.empty((len(entries), *self._shape[1:]), self._kind)
         with suppress(FileNotFoundError), path.open("rb") as file:
             file.seek(entries.start * self._entry_bytes)
             file.readinto(array.data)

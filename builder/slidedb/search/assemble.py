@@ -58,9 +58,8 @@ class Block:
         rows, free = self.pattern.places.shape
         keys = np.empty((rows, len(self.prefix) + free), np.uint8)
         keys[:, : len(self.prefix)] = list(self.prefix)
-        keys[:, -free:] = np.frombuffer(self.spell(self.pattern.places), np.uint8).reshape(
-            rows, free
-        )
+        endings = np.frombuffer(self.spell(self.pattern.places), np.uint8)
+        keys[:, -free:] = endings.reshape(rows, free)
         return keys.view(f"S{keys.shape[1]}")[:, 0]
 
 
@@ -118,9 +117,8 @@ class DenseResult:
             )
 
     def _block_numbers(self, part: int) -> range:
-        return range(self._puzzle.size.states // self._block_rows)[part * self._per_part :][
-            : self._per_part
-        ]
+        blocks = range(self._puzzle.size.states // self._block_rows)
+        return blocks[part * self._per_part : (part + 1) * self._per_part]
 
     def _locate(self, block: int) -> tuple[list[int], int, range, range]:
         """The block's prefix and parity, its blank cells, and its words within each of those."""
@@ -142,9 +140,8 @@ class DenseResult:
         """By plane, these words of each cell in turn. On a small board they span several shards."""
         length, pieces = self._packing.words, []
         for shard in range(words.start // length, (words.stop - 1) // length + 1):
-            own = slice(
-                max(words.start - shard * length, 0), min(words.stop - shard * length, length)
-            )
+            first = shard * length
+            own = slice(max(words.start - first, 0), min(words.stop - first, length))
             pieces.append([self._cell(shard, cell)[:, own] for cell in cells])
         return np.hstack([piece for of_cell in zip(*pieces, strict=True) for piece in of_cell])
 

@@ -44,9 +44,8 @@ class BitSets:
                 else:
                     own = parity ^ row_parity(size, target)
                     # Parity matters only to rotations that reach the last two tiles.
-                    heads = (
-                        (0, 1) if start + size.cols > packing.tiles - 2 and packing.head else (0,)
-                    )
+                    reaches_end = start + size.cols > packing.tiles - 2
+                    heads = (0, 1) if reaches_end and packing.head else (0,)
                     tables = [packing.head_lane_table(start, turn, own ^ odd) for odd in heads]
                 self._tables[target, source] = tables
 

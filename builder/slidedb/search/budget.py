@@ -15,6 +15,7 @@ _PAGE_BYTES = 40_000  # for each of the pages that blocks share
 MOST_PAGE_BYTES = 200_000_000
 _LARGEST_SHARD = 100_000_000
 _MOST_SHARDS = 50_000
+_EVERY_SET = 99  # more than there are, however deep the search goes
 
 
 def likely_depth(puzzle: Puzzle) -> int:
@@ -30,15 +31,15 @@ class Budget:
     puzzle: Puzzle
     labels: bool
     threads: int
-    fixed: int
-    kept: int  # how many of `names`
+    fixed: int  # the tiles that the states of a shard share
+    kept: int  # how many of `names` stay in memory
 
     @classmethod
     def within(
         cls, memory: int, puzzle: Puzzle, labels: bool, threads: int, cluster_threads: int = 0
     ) -> "Budget":
         """The fastest that fits, or else the smallest. On a cluster, every set is on disk."""
-        whole = cls(puzzle, labels, threads, 0, 99)
+        whole = cls(puzzle, labels, threads, 0, _EVERY_SET)
         if not cluster_threads and whole.memory <= memory:
             return whole
         options = [
@@ -59,11 +60,9 @@ class Budget:
             ),
             default=min(options, key=lambda option: option.memory),
         )
-        held = (
-            replace(best, kept=kept)
-            for kept in range(len(best.names), 0, -1)
-            if not cluster_threads
-        )
+        if cluster_threads:
+            return best
+        held = (replace(best, kept=kept) for kept in range(len(best.names), 0, -1))
         return next((option for option in held if option.memory <= memory), best)
 
     @property
@@ -80,7 +79,7 @@ class Budget:
 
     @property
     def is_in_memory(self) -> bool:
-        return self.kept > len(self.names)
+        return self.kept == _EVERY_SET
 
     @property
     def shards(self) -> int:
@@ -100,23 +99,25 @@ class Budget:
         return (likely_depth(self.puzzle).bit_length() + len(self.puzzle.moves)) * self.shard_bytes
 
     @property
+    def held_bytes(self) -> int:
+        return min(self.kept, len(self.names)) * self.set_bytes
+
+    @property
     def memory(self) -> int:
         size, packing = self.puzzle.size, Packing(self.puzzle.size, self.fixed)
-        held, writing = min(self.kept, len(self.names)) * self.set_bytes, 0
-        tasks = 1 if self.is_in_memory else self.threads
         tables = packing.table_bytes() + size.cols * packing.cell_bytes
-        searching = held + tasks * (
-            tables if self.is_in_memory else 2 * tables + 3 * self.shard_bytes
-        )
-        if self.labels:  # `seen` has gone by then
-            writing = max(0, held - self.set_bytes) + tasks * (
-                self.labels_bytes + self.shard_bytes + 2 * tables
-            )
-            if size.cells > SMALL_CELLS:
-                writing += self.threads * _WRITER_BYTES + min(
-                    2 * comb(size.cells, 9) * _PAGE_BYTES, MOST_PAGE_BYTES
-                )
-        return max(searching, writing) + _PROCESS_BYTES * (size.cells > SMALL_CELLS)
+        if self.is_in_memory:  # all threads share one task
+            tasks, searching = 1, self.held_bytes + tables
+        else:
+            tasks = self.threads
+            searching = self.held_bytes + tasks * (2 * tables + 3 * self.shard_bytes)
+        planes = max(0, self.held_bytes - self.set_bytes)  # `seen` has gone by then
+        writing = planes + tasks * (self.labels_bytes + self.shard_bytes + 2 * tables)
+        if size.cells <= SMALL_CELLS:
+            return max(searching, writing * self.labels)
+        pages = min(2 * comb(size.cells, 9) * _PAGE_BYTES, MOST_PAGE_BYTES)
+        writing += self.threads * _WRITER_BYTES + pages
+        return _PROCESS_BYTES + max(searching, writing * self.labels)
 
     @property
     def scratch(self) -> int:

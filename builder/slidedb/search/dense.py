@@ -34,9 +34,8 @@ _SHORT_SEARCH_SECONDS = 30  # one that is all in memory saves nothing before thi
 def search_in_memory(puzzle: Puzzle, labels: bool) -> Labels:
     """For a small puzzle. Without `labels`, only its layers can be used."""
     with Workers(None if puzzle.size.cells > SMALL_CELLS else 1) as workers:
-        budget = Budget.within(
-            1 << 60, puzzle if labels else upright(puzzle), labels, workers.count
-        )
+        searched = puzzle if labels else upright(puzzle)
+        budget = Budget.within(1 << 60, searched, labels, workers.count)
         return DenseSearch(budget, workers, None, silent).run()
 
 
@@ -93,18 +92,14 @@ class DenseSearch:
         return layers
 
     def _next_layer(self, layers: list[int]) -> int:
-        rounds, depth = self._rounds, len(layers)
-        executor = self._executor
+        rounds, executor, depth = self._rounds, self._executor, len(layers)
         all_threads = executor if isinstance(executor, Workers) and len(self._shards) == 1 else None
         for number in range(rounds.per_layer):
             task = partial(rounds.advance, depth, number, all_threads)
             counted = sum(executor.run(task, self._shards))
-            needed = (
-                rounds.version(self._saved_depth),
-                rounds.version(depth, rounds.per_layer - number - 1),
-            )
+            newest = rounds.version(depth, rounds.per_layer - number - 1)
             for shard in self._shards if rounds.per_layer > 1 else ():
-                self._shelf.prune(SEEN, shard, needed)
+                self._shelf.prune(SEEN, shard, [rounds.version(self._saved_depth), newest])
                 self._shelf.prune(SIDEWAYS, shard, [depth])
         is_single = self._budget.puzzle.metric == "single"
         return counted - sum(layers[depth % 2 :: 2] if is_single else layers)
@@ -114,15 +109,14 @@ class DenseSearch:
         if puzzle.size.cells <= SMALL_CELLS and self._budget.is_in_memory:
             return self._progress("Searching", sum(layers), puzzle.size.states)
         # Each layer takes as long as any other, so they make the better estimate.
-        likely = (
-            depth if sum(layers) == puzzle.size.states else max(likely_depth(puzzle), depth + 1)
-        )
+        is_last = sum(layers) == puzzle.size.states
+        likely = depth if is_last else max(likely_depth(puzzle), depth + 1)
         return self._progress(f"Searching layer {depth} of about {likely}", depth, likely)
 
     def _is_due(self) -> bool:
-        budget = self._budget
-        seconds = min(budget.kept, len(budget.names)) * budget.set_bytes / _BYTES_PER_SECOND
-        seconds = max(seconds, _SHORT_SEARCH_SECONDS * budget.is_in_memory)
+        seconds = self._budget.held_bytes / _BYTES_PER_SECOND
+        if self._budget.is_in_memory:
+            seconds = max(seconds, _SHORT_SEARCH_SECONDS)
         return self._shelf.folder is not None and time.monotonic() - self._saved_at >= seconds
 
     def _save(self, layers: list[int], is_finished: bool = False) -> None:

@@ -52,9 +52,8 @@ def last_flip(bit: int, depth: int) -> int:
 
 def colour(puzzle: Puzzle, cell: int) -> int:
     """0 or 1, as on a chessboard, where the goal's blank has 0."""
-    return (
-        sum(divmod(cell, puzzle.size.cols)) + sum(divmod(puzzle.goal.blank, puzzle.size.cols))
-    ) % 2
+    cols = puzzle.size.cols
+    return sum(divmod(cell, cols) + divmod(puzzle.goal.blank, cols)) % 2
 
 
 @dataclass
@@ -135,11 +134,8 @@ class Rounds:
 
     def _pull(self, shard: int, seen: Array, sets: BitSets, version: int, sources: Sources) -> None:
         leaves = self.sharding.leaves_shard
-        sets.pull(
-            seen,
-            seen,
-            {to: [c for c in cells if not leaves(to, c)] for to, cells in sources.items()},
-        )
+        inside = {to: [c for c in cells if not leaves(to, c)] for to, cells in sources.items()}
+        sets.pull(seen, seen, inside)
         for target, cells in sources.items():
             for cell in (cell for cell in cells if leaves(target, cell)):
                 read = partial(self.shelf.entry, SEEN, version=version, index=cell, check=False)
@@ -162,9 +158,8 @@ class Rounds:
         size, (up, leaving, down) = self.puzzle.size, self._sweeps()
         if number == 0:
             sideways = seen.copy()
-            for step in _there_and_back(
-                [range(col, size.cells, size.cols) for col in range(size.cols)]
-            ):
+            columns = [range(col, size.cells, size.cols) for col in range(size.cols)]
+            for step in _there_and_back(columns):
                 sets.pull(sideways, sideways, step)
             self.shelf.put(SIDEWAYS, shard, depth, sideways)
         is_last = number == self.per_layer - 1
@@ -178,9 +173,8 @@ class Rounds:
     def _sweeps(self) -> tuple[list[Sources], list[Sources], list[Sources]]:
         """The vertical steps: upwards within the shard, those that leave it, and down again."""
         size = self.puzzle.size
-        steps = _there_and_back(
-            [range(at, at + size.cols) for at in range(0, size.cells, size.cols)]
-        )
+        rows = [range(at, at + size.cols) for at in range(0, size.cells, size.cols)]
+        steps = _there_and_back(rows)
         inside = size.rows - 1 - min(size.rows - 1, -(-self.sharding.packing.fixed // size.cols))
         return steps[:inside], steps[inside : len(steps) - inside], steps[len(steps) - inside :]
 

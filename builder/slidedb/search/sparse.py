@@ -124,9 +124,8 @@ def _next_run(puzzle: Puzzle, layer: dict[int, Run], blank: int) -> Run | None:
     if level := layer.get(blank):  # a multi-tile move can stay in its layer
         new = level.codes.take(level.codes.searchsorted(codes), mode="clip") != codes
         codes, optimal = codes[new], optimal[new]
-    return (
-        Run(next(iter(layer.values())).distance + 1, blank, codes, optimal) if len(codes) else None
-    )
+    distance = next(iter(layer.values())).distance + 1
+    return Run(distance, blank, codes, optimal) if len(codes) else None
 
 
 def _batches(codes: Array) -> Iterator[Array]:

@@ -14,9 +14,8 @@ def beam_path(board: Board, goal: Board, width: int, most_moves: int) -> list[st
     """A short path, or None if there is no luck. A tile is named by its goal cell."""
     size, hole = board.size, goal.blank
     legal, steps = legal_moves(size, _MOVES), np.array([-size.cols, size.cols, -1, 1])
-    keys = (
-        np.random.PCG64(0).random_raw((size.cells, size.cells)).view(np.int64)
-    )  # by tile and cell
+    # For hashing, by tile and cell.
+    keys = np.random.PCG64(0).random_raw((size.cells, size.cells)).view(np.int64)
     estimate = _Estimate(goal)
     homes = np.argsort(goal.cells).astype(np.int16)[np.array([board.cells])]
     blanks, scores, hashes = np.array([board.blank]), np.zeros(1, int), np.zeros(1, np.int64)

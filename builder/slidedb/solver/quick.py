@@ -22,10 +22,8 @@ def quick_path(board: Board, goal: Board) -> list[str]:
     """Edges are placed until a table can finish. A beam search, from where it can cope, may win."""
     placing = Placing(board, goal)
     shortcuts: list[tuple[list[str], Board, Board, int]] = []  # opening, start, end, most moves
-    if (
-        board.size.cells > _BEAM_CELLS
-        and (gap := int(manhattan(stack([board], board.size), goal)[0])) <= _NEAR
-    ):
+    gap = int(manhattan(stack([board], board.size), goal)[0])
+    if board.size.cells > _BEAM_CELLS and gap <= _NEAR:
         shortcuts.append(([], board, goal, 3 * gap + 30))
     while placing.open_cells.size > _BEAM_CELLS:
         placing.place_edge()

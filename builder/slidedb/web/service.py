@@ -131,11 +131,5 @@ async def _refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         causes = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
         return JSONResponse({"error": "; ".join(causes)}, 400)
-    status = (
-        503
-        if isinstance(error, BusyError)
-        else 500
-        if isinstance(error, DamagedDatasetError)
-        else 400
-    )
-    return JSONResponse({"error": str(error)}, status)
+    statuses: dict[type[Exception], int] = {BusyError: 503, DamagedDatasetError: 500}
+    return JSONResponse({"error": str(error)}, statuses.get(type(error), 400))

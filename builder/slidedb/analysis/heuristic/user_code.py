@@ -51,9 +51,8 @@ def takes_goal(function: Function) -> bool:
     """Whether it needs two arguments."""
     with suppress(TypeError, ValueError):
         parameters = inspect.signature(function).parameters.values()
-        return (
-            sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) == 2
-        )
+        positional = (p for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD)
+        return sum(p.default is p.empty for p in positional) == 2
     return False
 
 

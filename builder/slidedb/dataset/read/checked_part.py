@@ -15,9 +15,8 @@ def read_seal(folder: Folder, manifest: Manifest, part: Part) -> Seal:
     if part.footer and 0 < part.footer.bytes <= part.bytes:
         footer = folder.read(part, part.bytes - part.footer.bytes, part.bytes)
         with suppress(ValueError):
-            if sha256(footer) == part.footer.sha256 and (
-                seal := Seal.in_footer(footer, part.bytes)
-            ):
+            is_sound = sha256(footer) == part.footer.sha256
+            if is_sound and (seal := Seal.in_footer(footer, part.bytes)):
                 return seal
     whole, digests = hashlib.sha256(), bytearray()
     for piece in folder.pieces(part):

@@ -29,11 +29,8 @@ class EdgeSum:
             blanks += (column == 0).view(np.uint8) * np.uint8(cell)
         for cell in reversed(range(0, len(tiles), 2)):
             codes <<= np.uint64(8)
-            codes |= (
-                tiles[cell] + tiles[cell + 1] * np.uint8(16)
-                if cell + 1 < len(tiles)
-                else tiles[cell]
-            )
+            is_pair = cell + 1 < len(tiles)
+            codes |= tiles[cell] + tiles[cell + 1] * np.uint8(16) if is_pair else tiles[cell]
         shifts, cells = (blanks * np.uint8(4)).astype(np.uint64), blanks.astype(np.intp)
         if (optimal & ~((1, 2, 4, 8) @ self._legal).astype(np.uint8).take(cells)).any():
             return None

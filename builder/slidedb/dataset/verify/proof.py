@@ -26,9 +26,8 @@ def prove(rows: PartRows, executor: Executor, index_bytes: int, progress: Progre
     is_summable = manifest.spec.puzzle.metric == "single" and rows.rules.cells <= edges.MAX_CELLS
     edge_sum = edges.EdgeSum(rows.rules) if is_summable and manifest.complete else None
     tallies, done = list[PartTally](), 0
-    for tally in executor.map(
-        partial(tally_part, rows.folder, manifest, edge_sum), range(len(manifest.parts))
-    ):
+    task = partial(tally_part, rows.folder, manifest, edge_sum)
+    for tally in executor.map(task, range(len(manifest.parts))):
         tallies.append(tally)
         rows.faults += tally.faults
         progress("Verifying", done := done + int(tally.layers.sum()), manifest.states)

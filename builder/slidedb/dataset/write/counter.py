@@ -22,26 +22,22 @@ def count_layers(spec: Spec, data: Path, resources: Resources, progress: Progres
     if spec.max_depth is not None:
         resources.require_local()
         with Workers(resources.threads) as workers:
-            return count_to_depth(
-                spec.puzzle, spec.max_depth, workers, progress, resources.usable_memory()
-            )
+            memory = resources.usable_memory()
+            return count_to_depth(spec.puzzle, spec.max_depth, workers, progress, memory)
     with connect(resources.scheduler) as cluster, explained(data, spec.name):
         budget = resources.budget(upright(spec.puzzle), False, cluster)
         staging = Staging(data / f"{spec.name}-count")
         require_disk(budget, 0, data, staging.staged_bytes())
+        is_quick = spec.puzzle.size.states < _QUICK_STATES
+        can_write = os.access(data if data.exists() else data.parent, os.W_OK)
         with Workers(budget.threads) as workers:
-            is_quick = spec.puzzle.size.states < _QUICK_STATES
-            if budget.is_in_memory and (
-                is_quick or not os.access(data if data.exists() else data.parent, os.W_OK)
-            ):
+            if budget.is_in_memory and (is_quick or not can_write):
                 return DenseSearch(budget, workers, None, progress).run().layers
             data.mkdir(parents=True, exist_ok=True)
             with staging.locked(progress):
                 staging.begin({**identity(spec), "slidedb": VERSION})
                 if cluster:
                     cluster.require_folder(staging.new)
-                layers = (
-                    DenseSearch(budget, cluster or workers, staging.scratch, progress).run().layers
-                )
+                finished = DenseSearch(budget, cluster or workers, staging.scratch, progress).run()
                 staging.clear_scratch()
-                return layers
+                return finished.layers

@@ -11,6 +11,7 @@ from slidedb.dataset.spec import Spec
 from slidedb.dataset.write.block_file import write_blocks
 from slidedb.dataset.write.parts import to_table, write_tables
 from slidedb.dataset.write.staging import Staging
+from slidedb.puzzle.arrays import Array
 from slidedb.runtime.atomic import atomic_write
 from slidedb.search.assemble import Block, DenseResult
 from slidedb.search.rows import SearchResult
@@ -39,21 +40,19 @@ class PartWriter:
         path = self.staging.new / part_file(number)
         written: list[tuple[int, bytes, bytes, int]] = []  # by group: rows, end keys, top distance
 
+        def note(first_key: bytes, last_key: bytes, distances: Array) -> None:
+            written.append((len(distances), first_key, last_key, int(distances.max())))
+            on_rows(len(distances))
+
         def tables() -> Iterator[pa.Table]:
             for rows in result.groups(number):
                 yield to_table(rows, self.spec.puzzle)
-                written.append(
-                    (len(rows.keys), rows.keys[0], rows.keys[-1], int(rows.distances.max()))
-                )
-                on_rows(len(rows.keys))
+                note(rows.keys[0], rows.keys[-1], rows.distances)
 
         def blocks(dense: DenseResult) -> Iterator[Block]:
             for block in dense.blocks(number):
                 yield block
-                written.append(
-                    (len(block.distances), block.key(0), block.key(-1), int(block.distances.max()))
-                )
-                on_rows(len(block.distances))
+                note(block.key(0), block.key(-1), block.distances)
 
         with atomic_write(path) as file:
             sealing = SealingFile(file)

@@ -12,10 +12,12 @@ from slidedb.runtime.cluster import Cluster, Scheduler
 from slidedb.runtime.machine import format_bytes, free_disk, free_memory, require_room, thread_count
 from slidedb.runtime.progress import log
 from slidedb.search.budget import SMALL_CELLS, Budget
+from slidedb.search.labels import SHARED_BITS
 from slidedb.search.limited import quick_depth
 from slidedb.wording import function, option
 
 _MOST_COMPLETE_CELLS = 20  # ranks must fit in 64 bits
+_PART_CELLS = 12  # the blank and the tiles whose order may vary within a part
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,8 @@ class Resources:
             raise NoRoomError(f"{job} needs more memory and disk than any machine has. {advice}")
         if cluster:
             memory = self.memory or cluster.memory or free_memory()
-            budget = Budget.within(
-                memory, puzzle, labels, cluster.threads_per_worker, cluster.count
-            )
+            threads = cluster.threads_per_worker
+            budget = Budget.within(memory, puzzle, labels, threads, cluster.count)
         else:
             memory = self.usable_memory()
             budget = Budget.within(memory, puzzle, labels, thread_count(self.threads))
@@ -57,13 +58,12 @@ class Resources:
 
 def require_disk(budget: Budget, stored: int, folder: Path, already_there: int) -> None:
     """State the plan of a large job, and refuse one that cannot fit. `stored` is its final size."""
-    # As parts are written, all but the two low planes of their shards are deleted.
-    frees_planes = budget.puzzle.size.cells - 12 >= budget.fixed
-    while_writing = stored + min(
-        budget.scratch, 3 * budget.set_bytes if frees_planes else budget.scratch
-    )
-    needed, (job, advice) = max(budget.scratch, while_writing), _job(budget.puzzle, budget.labels)
-    if needed:
+    beside_parts = budget.scratch
+    if budget.puzzle.size.cells - _PART_CELLS >= budget.fixed:
+        # Each part lies in one shard, so all but the low planes go as the parts are written.
+        beside_parts = min(beside_parts, (SHARED_BITS + 1) * budget.set_bytes)
+    if needed := max(budget.scratch, stored + beside_parts):
+        job, advice = _job(budget.puzzle, budget.labels)
         require_room(job, "disk", needed - already_there, free_disk(folder), advice)
     if budget.puzzle.size.cells > SMALL_CELLS or not budget.is_in_memory:
         scratch = format_bytes(budget.scratch) if budget.scratch else "no"

@@ -166,9 +166,8 @@ class Staging:
     def _tidy(self) -> None:
         """Remove the workspace, unless it holds something that the next run needs."""
         has_parts = any((self.new / STATES).glob("part-*"))
-        if self._work.exists() and not (
-            self._old.exists() or has_parts or (self.scratch / CHECKPOINT).exists()
-        ):
+        is_needed = self._old.exists() or has_parts or (self.scratch / CHECKPOINT).exists()
+        if self._work.exists() and not is_needed:
             shutil.rmtree(self._work)
 
 

@@ -23,10 +23,7 @@ def read_table(
     for line in lines:
         text = line.text
         values = _split_record(line, lines, delimiter, len(names))
-        # `#2,123456708` is a row with an id, even if it lacks its last cells.
-        if text.startswith("#") and (
-            values is None or (len(values) != len(names) and not _holds_board(values[1:]))
-        ):
+        if text.startswith("#") and not _is_row(values, len(names)):
             stated = read_heading(text) or stated
         elif line.error or values is None:
             yield faulty_row(line.number, line.error or "a quotation mark is never closed")
@@ -86,6 +83,11 @@ def _quoted_record(
         return clean_cells(next(reader, [])) or None, max(reader.line_num - 1, 0)
     except csv.Error:
         return None, 0
+
+
+def _is_row(values: list[str] | None, columns: int) -> bool:
+    """`#2,123456708` is a row with an id, even if it lacks its last cells."""
+    return values is not None and (len(values) == columns or _holds_board(values[1:]))
 
 
 def _holds_board(cells: list[str]) -> bool:

@@ -32,11 +32,10 @@ def find_header(lines: Lookahead[Line], reading: Reading) -> Header | None:
     nameless = None
     for above, line in enumerate(islice(lines.ahead(), _MAX_PREAMBLE)):
         below = lines.peek(above + 1) or Line(0, "")
+        is_comment = line.text.lstrip().startswith("#")
         for delimiter in sorted(_DELIMITERS, key=line.text.count, reverse=True):
             names, values = names_in(line.text, delimiter), split_cells(below.text, delimiter)
-            if is_rule(line.text) or (
-                line.text.lstrip().startswith("#") and not _is_hash_column(names)
-            ):
+            if is_rule(line.text) or (is_comment and not _is_hash_column(names)):
                 break
             if reading.of_moves and "board" not in reading.renamed(names):
                 continue

@@ -129,10 +129,8 @@ def _move_lines(
 def _read_workbook(file: IO[bytes], reading: Reading) -> Iterator[Row]:
     """The first sheet that has a table of boards, or else the first."""
     try:
-        if (
-            sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            > MAX_UNPACKED_BYTES
-        ):
+        members = zipfile.ZipFile(file).infolist()
+        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
             raise InputError(_TOO_LARGE)
         sheets = {
             name: Lookahead(map(Line, count(1), rows)) for name, rows in read_sheets(file).items()

@@ -47,12 +47,8 @@ def read_plain(
         )
     rows = with_goals(named_rows(_rows(layout, lines, reading), reading), reading.pairs)
     start, count = list(islice(rows, 3)), 0
-    if (
-        len(start) == 2
-        and not layout.count
-        and "goal" not in reading.given
-        and _may_be_pair(*start)
-    ):
+    are_two = len(start) == 2 and not layout.count
+    if are_two and "goal" not in reading.given and _may_be_pair(*start):
         note(f"two boards are read. If the second is the goal, pass {option('pairs', True)}")
     for row in chain(start, rows):
         count += 1
@@ -129,9 +125,8 @@ def _score(entries: list[Entry], size: Size | None) -> float:
         first, *others = (
             len(cells_in(line.text)) * (not is_title(line.text)) for line in entry.lines
         )
-        cells = sum(others) + first * (
-            first > 1 or not others
-        )  # a size line weighs what a count does
+        # A size line weighs what a count does.
+        cells = sum(others) + first * (first > 1 or not others)
         is_json = entry.text.lstrip().startswith(('{"', "[{", '["'))
         share = 1 if is_json else likeness(entry.text, size)
         if not total and share <= 1 / 2 and 0 < first <= 2:
