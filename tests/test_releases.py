@@ -83,6 +83,11 @@ def test_statuses_columns_and_values(release, line, extension, workplace):
         ("compact/3x2-multi", "123405", 1),
         ("compact/4x4-first-depth6", "1237456089abcdef", 4),
         ("compact/5x5-multi-depth2", "123456789abcdefghijk0lmno", 1),
+        # With checksums in their footers, and the complete compact ones in our own pages.
+        ("sealed/2x3-spiral", "123045", None),
+        ("sealed/2x4-first", "10234567", 1),
+        ("sealed/3x2-multi", "123405", 1),
+        ("sealed/4x4-depth5", "123456789abc0def", 3),
     ],
 )
 def test_datasets_of_format_version_1_open_whole(name, board, distance, tmp_path):
