@@ -24,7 +24,7 @@ serve: .venv/web
 	@$(BIN)/slidedb serve $(ARGS)
 
 test: .venv/dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-slow: .venv/dev
 	$(BIN)/pytest -m slow $(ARGS)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from functools import cache
@@ -5,6 +6,8 @@ from functools import cache
 import pytest
 
 import slidedb
+
+gc.set_threshold(200_000)  # the twin keeps millions of tuples, which each collection would visit
 
 
 @pytest.fixture(scope="session", autouse=True)

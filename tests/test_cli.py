@@ -126,7 +126,15 @@ def test_solve_text_says_which_way_letters_point_and_draws():
         assert expected in text
 
 
-@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet", "txt"])
+@pytest.mark.parametrize(
+    "extension",
+    [
+        "csv",
+        "txt",
+        pytest.param("jsonl", marks=pytest.mark.slow),
+        pytest.param("parquet", marks=pytest.mark.slow),
+    ],
+)
 def test_each_command_feeds_the_others(extension, tmp_path):
     """A flat size, a goal with no name and both move options must all survive every hop."""
     puzzle = ["--goal", "0 2 1 3/4 5 6 7"]

@@ -51,7 +51,7 @@ def test_examples_run_and_links_lead_somewhere(page, built, tmp_path):
         if language == "python":
             program += block
     call(sys.executable, "-c", program)
-    for target in re.findall(r"\]\(([^)#]+)", text):
+    for target in re.findall(r"\]\((?!https:)([^)#]+)", text):
         assert (page.parent / target).exists(), target
 
 

@@ -38,8 +38,8 @@ def finished(tmp_path_factory):
     [
         pytest.param("SIGKILL", True, 1, marks=pytest.mark.slow),
         ("SIGKILL", True, 4),
-        ("SIGKILL", False, 4),
-        ("SIGINT", True, 5),
+        pytest.param("SIGKILL", False, 4, marks=pytest.mark.slow),
+        pytest.param("SIGINT", True, 5, marks=pytest.mark.slow),
         ("full", True, 5),
     ],
 )

@@ -55,8 +55,8 @@ def test_every_row_equals_the_twin(rows, cols, metric, built):
     ("goal", "metric"),
     [
         ("123456780", "single"),
-        ("123804765", "single"),
-        ("201345678", "single"),
+        pytest.param("123804765", "single", marks=pytest.mark.slow),
+        pytest.param("201345678", "single", marks=pytest.mark.slow),
         ("123456780", "multi"),
     ],
 )
@@ -124,7 +124,10 @@ def test_ranks_of_twenty_cells_do_not_overflow():
     assert ranking.unrank(ranks, 20).tolist() == [list(order) for order in orders]
 
 
-@pytest.mark.parametrize(("rows", "cols"), [(2, 2), (2, 3), (3, 2), (2, 4), (4, 2), (3, 3)])
+@pytest.mark.parametrize(
+    ("rows", "cols"),
+    [(2, 2), (2, 3), (3, 2), (2, 4), (4, 2), pytest.param(3, 3, marks=pytest.mark.slow)],
+)
 def test_parity_agrees_with_the_search_on_every_permutation(rows, cols, built):
     size, cells = slidedb.Size(rows, cols), rows * cols
     orders = np.array(list(itertools.permutations(range(cells))), np.uint8)
