@@ -1,6 +1,8 @@
 """The routes of the service. A request holds boards and numbers, and never SQL, a path or code."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Any
@@ -11,10 +13,11 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
-from starlette.concurrency import run_in_threadpool
 
 import slidedb
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS
+from slidedb.dataset.remote import Url
+from slidedb.dataset.spec import data_folder
 from slidedb.errors import DamagedDatasetError, InputError, SlideDBError
 from slidedb.notation.settings import Settings
 from slidedb.puzzle.definition import Puzzle
@@ -39,6 +42,8 @@ def create_app(
     data: str | None, hosts: Collection[str] | None, origins: Collection[str]
 ) -> FastAPI:
     hard_work = HardWork()
+    # Unless they wait on a network, several threads would only fight over the interpreter lock.
+    lookups = ThreadPoolExecutor(None if isinstance(data_folder(data), Url) else 1)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -60,10 +65,14 @@ def create_app(
         return Replies(Puzzle(end, settings.metric), data), start
 
     async def answer(
-        asked: Replies, task: Callable[[], Any], is_hard: bool = False
+        asked: Replies,
+        task: Callable[[], Any],
+        is_hard: bool = False,
+        threads: ThreadPoolExecutor | None = None,
     ) -> JSONResponse:
-        is_hard |= asked.puzzle.size.cells > MAX_MEMORY_CELLS
-        return JSONResponse(await (hard_work.run(task) if is_hard else run_in_threadpool(task)))
+        if is_hard or asked.puzzle.size.cells > MAX_MEMORY_CELLS:
+            return JSONResponse(await hard_work.run(task))
+        return JSONResponse(await asyncio.get_running_loop().run_in_executor(threads, task))
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
@@ -79,7 +88,7 @@ def create_app(
         `lower_bound` and an `upper_bound`.
         """
         asked, start = replies(size, goal, metric, board)
-        return await answer(asked, partial(asked.board, start))
+        return await answer(asked, partial(asked.board, start), threads=lookups)
 
     @app.get("/api/solve")
     async def solve(
