@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from slidedb.dataset.catalog import MAX_QUICK_CELLS, Catalog
+from slidedb.dataset.catalog import MAX_SHORT_JOB_CELLS, Catalog
 from slidedb.dataset.read.lookup import DistanceTable
 from slidedb.dataset.read.memory import MAX_MEMORY_CELLS, memory_table
 from slidedb.errors import BeyondDepthError, InputError, MissingDatasetError
@@ -24,10 +24,10 @@ def complete_table(catalog: Catalog, puzzle: Puzzle, purpose: str) -> DistanceTa
             f"{purpose} needs every state, and the dataset covers only those within "
             f"{table.depth_limit} moves of the goal"
         )
-    if puzzle.size.cells > MAX_QUICK_CELLS:
+    if puzzle.size.cells > MAX_SHORT_JOB_CELLS:
         raise InputError(
             f"{purpose} needs every state, and {puzzle.size} has too many: "
-            f"choose a size of at most {MAX_QUICK_CELLS} cells"
+            f"choose a size of at most {MAX_SHORT_JOB_CELLS} cells"
         )
     raise MissingDatasetError(f"{purpose} needs a complete dataset. {catalog.advice(puzzle)}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from slidedb.dataset.catalog import MAX_QUICK_CELLS
+from slidedb.dataset.catalog import MAX_SHORT_JOB_CELLS
 from slidedb.errors import InputError
 from slidedb.puzzle.board import Size
 from slidedb.puzzle.definition import Puzzle
@@ -25,7 +25,7 @@ class LayerSizes:
     def without_table(cls, puzzle: Puzzle, n: int) -> "LayerSizes":
         """All of them on small boards, and otherwise those up to the first with `n` states."""
         with Workers() as workers:
-            if puzzle.size.cells <= MAX_QUICK_CELLS:
+            if puzzle.size.cells <= MAX_SHORT_JOB_CELLS:
                 counted = dense.search_in_memory(puzzle, labels=False).layers
                 return cls(counted, len(counted) - 1)
             counted, layers = [], sparse.search(puzzle, workers)

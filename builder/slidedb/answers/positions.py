@@ -65,22 +65,17 @@ def position_of(oracle: Oracle, board: Board, puzzle: Puzzle) -> Position:
     unknown, boards = [-1] * len(around), stack([board, *around.values()], size)
     if island(board) != island(goal):
         why = only(results(check_batch(read_questions([board], Settings.of(size, goal))), check_of))
-        return Position(
-            board, goal, metric, False, None, moves(unknown), reason=why.reason, fix=why.fix
-        )
+        listed = moves(unknown)
+        return Position(board, goal, metric, False, None, listed, reason=why.reason, fix=why.fix)
     table = oracle.table(puzzle)
     own, *others = table.distances(boards).tolist() if table else [-1, *unknown]
     if min(own, *others) >= 0:
         return Position(board, goal, metric, True, own, moves(others), own, own)
-    found = only(
-        solutions(
-            Solving(oracle, fast=True)(read_questions([board], Settings.of(size, goal, metric)))
-        )
-    )
+    question = read_questions([board], Settings.of(size, goal, metric))
+    found = only(solutions(Solving(oracle, fast=True)(question)))
     if found.optimal and metric == "single":  # a move that does not get nearer gets farther
-        nearer, errors = oracle.distances(
-            puzzle, boards[1:], np.full(len(around), found.length - 1)
-        )
+        ceilings = np.full(len(around), found.length - 1)
+        nearer, errors = oracle.distances(puzzle, boards[1:], ceilings)
         others = [
             -1 if at in errors else int(d) if d >= 0 else found.length + 1
             for at, d in enumerate(nearer)

@@ -14,7 +14,7 @@ from slidedb.answers.search_draws import FARTHEST, SearchDraws
 from slidedb.answers.solving import Solving
 from slidedb.answers.splits import SplitLike, splitter
 from slidedb.answers.table_draws import draw_states
-from slidedb.dataset.catalog import MAX_QUICK_CELLS, Catalog
+from slidedb.dataset.catalog import MAX_SHORT_JOB_CELLS, Catalog
 from slidedb.errors import BeyondDepthError, InputError, MissingDatasetError, SolveTimeoutError
 from slidedb.notation.board_columns import print_column
 from slidedb.notation.move_columns import read_moves
@@ -101,7 +101,7 @@ def _from_table(
     catalog: Catalog, puzzle: Puzzle, draw: Draw, source: np.random.PCG64, asked: list[int] | None
 ) -> Array:
     can_search = puzzle.metric == "single" and puzzle.size.cells <= MAX_SOLVER_CELLS
-    search, is_large = option("search", True), puzzle.size.cells > MAX_QUICK_CELLS
+    search, is_large = option("search", True), puzzle.size.cells > MAX_SHORT_JOB_CELLS
     offer = f" Or pass {search}, which needs none." if can_search and not catalog.only else ""
     if not (table := catalog.find(puzzle)):
         depth = asked[-1] if asked else None

@@ -18,7 +18,7 @@ from slidedb.puzzle.goals import GOAL_NAMES, named_goal
 from slidedb.search.limited import quick_depth
 from slidedb.wording import build_advice
 
-MAX_QUICK_CELLS = 12  # a complete search of so many takes seconds
+MAX_SHORT_JOB_CELLS = 12  # a complete search of so many takes seconds
 
 
 def locate(dataset: PathLike, data: PathLike | None = None) -> Location:
@@ -107,7 +107,7 @@ class Catalog:
 
 def _suggestion(spec: Spec, depth: int | None = None) -> Spec:
     """The spec, with a depth limit where a complete build would be a long job."""
-    if spec.max_depth is not None or spec.puzzle.size.cells <= MAX_QUICK_CELLS:
+    if spec.max_depth is not None or spec.puzzle.size.cells <= MAX_SHORT_JOB_CELLS:
         return spec
     return Spec(spec.puzzle, depth if depth is not None else quick_depth(spec.puzzle))
 

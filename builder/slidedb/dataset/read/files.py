@@ -31,7 +31,8 @@ def _weight(value: Any) -> int:
     return int(getattr(value, "nbytes", 0) or 10 * getattr(value, "serialized_size", 0))
 
 
-_read = Memo(1_000_000_000, _weight)
+_CACHE_BYTES = 1_000_000_000
+_read = Memo(_CACHE_BYTES, _weight)
 
 
 def open_store(path: Location) -> "FileStore":
@@ -57,6 +58,8 @@ class FileStore:
             raise faults[0]
         self.puzzle, self.layers = manifest.spec.puzzle, manifest.layers
         self.parts: Sequence[Span] = [Span(part.rows, part.first_key) for part in manifest.parts]
+        # Only scans read a complete dataset's ranks. Kept, they would push out all else.
+        self._ranks_overflow = manifest.complete and 8 * manifest.states > _CACHE_BYTES
 
     def open(self, part: int) -> CheckedPart:
         where = self.folder, self.manifest, self.manifest.parts[part]
@@ -75,6 +78,8 @@ class FileStore:
             chunks = reader.read_row_group(group, [name], use_threads=False)[0].chunks
             return np.concatenate([self._to_numpy(chunk, name) for chunk in chunks])
 
+        if name == "rank" and self._ranks_overflow:
+            return read()
         return self._keep(part, (group, name), read)
 
     def _keep(self, part: int, what: object, load: Callable[[], Loaded]) -> Loaded:
