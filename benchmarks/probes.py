@@ -4,9 +4,11 @@ import json
 import sys
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the plain twin
 
@@ -54,14 +56,33 @@ def pattern_databases() -> dict[str, float]:
 
 
 def exchange(size: str) -> dict[str, float]:
-    """On two Dask workers, the bytes of a layer: those that cross between shards, and all."""
+    """The mean bytes of a layer, counted in a search that is cut up as for two Dask workers."""
     from slidedb.notation.settings import Settings
+    from slidedb.runtime.shelf import Shelf
+    from slidedb.runtime.threads import Workers
     from slidedb.search.budget import Budget
+    from slidedb.search.dense import DenseSearch
+    from slidedb.search.sharding import Sharding
 
+    totals, layers = Counter(), set()
+
+    def tally(owner: type, method: str, name: str) -> None:
+        original = getattr(owner, method)
+
+        def counted(*arguments: Any) -> Any:
+            result = original(*arguments)
+            totals[name] += (arguments[-1] if result is None else result).nbytes
+            return result
+
+        setattr(owner, method, counted)
+
+    tally(Sharding, "arrivals", "crossing")
+    tally(Shelf, "_load", "read")
+    tally(Shelf, "_save", "written")
     budget = Budget.within(10**9, Settings.of(size).puzzle(), True, 1, 2)
-    # Each of the first cells has a move that leaves the shard. It goes one way in each layer.
-    crossing = budget.fixed * budget.set_bytes / budget.puzzle.size.cells
-    return {"shards": budget.shards, "crossing": crossing, "set": budget.set_bytes}
+    with Workers(1) as workers, tempfile.TemporaryDirectory(dir=".") as folder:
+        DenseSearch(budget, workers, Path(folder), lambda task, *_: layers.add(task)).run()
+    return {"shards": budget.shards, **{name: n / len(layers) for name, n in totals.items()}}
 
 
 def phases(size: str) -> dict[str, float]:

@@ -214,8 +214,9 @@ def sharding(report: Report) -> None:
     report.row("`build 4x3` on two Dask workers of one thread", replace(got, megabytes=0))
     layer = json.loads(once(probe("exchange", "4x3")).output)
     print(
-        f"\nThere, with {layer['shards']} shards, {layer['crossing'] / 1e6:.1f} MB cross between "
-        f"shards in a layer, which also reads and writes the {layer['set'] / 1e6:.0f} MB seen."
+        f"\nWith those {layer['shards']} shards, {layer['crossing'] / 1e6:.1f} MB cross between "
+        f"shards in a layer. It also reads {layer['read'] / 1e6:.0f} MB of their own sets from the "
+        f"shared folder, and writes {layer['written'] / 1e6:.0f} MB."
     )
 
 
