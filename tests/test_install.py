@@ -80,7 +80,7 @@ def test_notation_under_the_python_of_the_system(tmp_path):
     call("/usr/bin/python3", "-m", "venv", "--without-pip", tmp_path / "env")
     python = tmp_path / "env/bin/python"
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
-    call(*pip, f"{ROOT}[excel]", "pytest", "hypothesis")
+    call(*pip, f"{ROOT}[excel,solver]", "pytest", "hypothesis")
     names = "notation", "move_notation", "inputs", "file_layouts"
     tests = [ROOT / f"tests/test_{name}.py" for name in names]
     call(python, "-m", "pytest", "-x", "-p", "no:cacheprovider", *tests)
