@@ -30,9 +30,9 @@ WITH walk AS (
             $$,
             step_{0} AS MATERIALIZED (
                 SELECT {0} AS step, asked.board, states.distance, states.parent_move AS move
-                FROM read_parquet(_paths(), hive_partitioning = false) AS states
+                FROM read_parquet(_paths(), hive_partitioning = false, filename = true) AS states
                 JOIN next_{0} AS asked
-                    ON {2} AND states.file_index = (_part_of(asked.board) - 1)::UBIGINT
+                    ON {2} AND states.filename = _filename_of(asked.board)
             ),
             next_{1} AS MATERIALIZED (
                 SELECT min(_move(board, move)) AS board FROM step_{0} WHERE move IS NOT NULL

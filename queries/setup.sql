@@ -16,6 +16,7 @@ RESET VARIABLE _manifest;
 RESET VARIABLE _puzzle;
 RESET VARIABLE _parts;
 RESET VARIABLE _paths;
+RESET VARIABLE _filenames;
 
 CREATE OR REPLACE TEMP MACRO _folder() AS coalesce(getvariable('dataset')::VARCHAR, 'data/3x3');
 
@@ -104,6 +105,11 @@ CREATE OR REPLACE TEMP VIEW states AS FROM _states_in(_parts());
 CREATE OR REPLACE TEMP MACRO _part_of(key) AS list_transform([key], lambda _key:
     greatest(1, len(list_filter(_parts(), lambda _part: _part['first_key'] <= _key)))
 )[1];
+
+-- The parts as the column `filename` gives them. A join on it opens only those that match.
+SET VARIABLE _filenames = (SELECT list(file) FROM glob(_paths()));
+
+CREATE OR REPLACE TEMP MACRO _filename_of(key) AS getvariable('_filenames')[_part_of(key)];
 
 
 -- Keys that are known to be well formed ----------------------------------------------------------

@@ -66,6 +66,10 @@ def test_awkward_folder_names(built, tmp_path, name):
     folder = shutil.copytree(built("2x2"), tmp_path / name)
     sql = "SELECT count(*) AS states, max(distance) AS farthest FROM states"
     assert run_sql(folder, sql, {}).to_pylist() == [{"states": 12, "farthest": 6}]
+    stock = duckdb.connect()
+    stock.execute("SET VARIABLE board = '1203'; SET VARIABLE dataset = ?", [f"{folder}/"])
+    stock.execute((ROOT / "queries/setup.sql").read_text())
+    assert [row[3] for row in stock.execute(query_text("path")).fetchall()] == ["R", None]
 
 
 @pytest.mark.parametrize(
