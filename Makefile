@@ -13,7 +13,7 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # As pip does for an ordinary install. Python may be set not to write bytecode by itself.
 COMPILE = $(BIN)/python -m compileall -q builder
 
-.PHONY: build install serve test test-slow test-install lint lint-page bench bench-7x2
+.PHONY: build install serve test test-more test-slow test-install lint lint-page bench bench-7x2
 
 build: .venv/core
 	@$(BIN)/slidedb build "$$SIZE" --goal "$$GOAL" --metric "$$METRIC" $(ARGS)
@@ -25,6 +25,9 @@ serve: .venv/web
 
 test: .venv/dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-more: .venv/dev
+	$(BIN)/pytest -m more -n auto --dist worksteal $(ARGS)
 
 test-slow: .venv/dev
 	$(BIN)/pytest -m slow $(ARGS)

@@ -33,7 +33,7 @@ def test_known_answers(row, built):
         assert solution.boards[-1] == solution.goal
 
 
-@pytest.mark.slow
+@pytest.mark.more
 def test_every_path_of_3x3_replays_in_exactly_its_distance(built):
     distances = plain.search(GOAL, 3)
     onward = {board: plain.neighbours(board, 3) for board in distances}

@@ -160,7 +160,13 @@ def test_other_sizes_goals_and_metrics(page, served):
 
 
 @pytest.mark.parametrize(
-    ("goal", "cols"), [("123456780", 3), ("213804765", 3), ("12345670", 4), ("73051624", 2)]
+    ("goal", "cols"),
+    [
+        ("123456780", 3),
+        pytest.param("213804765", 3, marks=pytest.mark.more),
+        ("12345670", 4),
+        ("73051624", 2),
+    ],
 )
 def test_the_module_agrees_with_the_table_on_every_state(page, goal, cols, tmp_path):
     slidedb.export(tmp_path / "hints.mjs", (len(goal) // cols, cols), goal=goal)

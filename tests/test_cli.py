@@ -130,9 +130,9 @@ def test_solve_text_says_which_way_letters_point_and_draws():
     "extension",
     [
         "csv",
-        "txt",
-        pytest.param("jsonl", marks=pytest.mark.slow),
-        pytest.param("parquet", marks=pytest.mark.slow),
+        pytest.param("txt", marks=pytest.mark.more),
+        pytest.param("jsonl", marks=pytest.mark.more),
+        pytest.param("parquet", marks=pytest.mark.more),
     ],
 )
 def test_each_command_feeds_the_others(extension, tmp_path):

@@ -49,6 +49,7 @@ def test_workers_that_are_killed_cost_only_time(client, tmp_path, monkeypatch):
     assert slidedb.verify(expected, scheduler=client).faults == ()
 
 
+@pytest.mark.more
 def test_the_commands_take_an_address(client, built, tmp_path):
     on_dask = "--scheduler", client.scheduler.address, "--data", tmp_path
     run("build", "2x3", "--metric", "multi", *on_dask)

@@ -182,7 +182,12 @@ def written(deal, boards, size):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 20))]
+    "seed",
+    [
+        0,
+        *(pytest.param(n, marks=pytest.mark.more) for n in range(1, 4)),
+        *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 20)),
+    ],
 )
 def test_random_files_give_their_boards_or_are_refused(file, seed):
     deal = random.Random(seed)

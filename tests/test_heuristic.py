@@ -208,6 +208,7 @@ def test_a_function_gets_the_form_that_it_expects_or_advice(form, tmp_path):
     assert f'does better with `form="{form}"`' in said
 
 
+@pytest.mark.more
 def test_one_bad_submission_costs_no_other(tmp_path):
     sources = {
         "loops": "def h(s):\n    while True: pass",

@@ -38,9 +38,9 @@ def finished(tmp_path_factory):
     [
         pytest.param("SIGKILL", True, 1, marks=pytest.mark.slow),
         ("SIGKILL", True, 4),
-        pytest.param("SIGKILL", False, 4, marks=pytest.mark.slow),
-        pytest.param("SIGINT", True, 5, marks=pytest.mark.slow),
-        ("full", True, 5),
+        pytest.param("SIGKILL", False, 4, marks=pytest.mark.more),
+        pytest.param("SIGINT", True, 5, marks=pytest.mark.more),
+        pytest.param("full", True, 5, marks=pytest.mark.more),
     ],
 )
 def test_a_build_recovers_from_a_mishap_at_any_point(mishap, replacing, stride, finished, tmp_path):

@@ -46,7 +46,7 @@ def test_deep_limited_datasets(size, metric, depth, built):
     ("size", "blank"),
     [
         *[("3x3", blank) for blank in (8, 1, 4)],
-        *[pytest.param("2x5", blank, marks=slow) for blank in (9, 1)],
+        *[pytest.param("2x5", blank, marks=pytest.mark.more) for blank in (9, 1)],
         ("2x5", 7),
         *[pytest.param("3x4", blank, marks=slow) for blank in (11, 1, 4, 5)],
     ],

@@ -60,7 +60,14 @@ def test_sql_files_and_macros(released, workplace):
     assert old["queries"] == {name: now["queries"][name] for name in old["queries"]}
 
 
-@pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize(
+    "extension",
+    [
+        "parquet",
+        pytest.param("csv", marks=pytest.mark.more),
+        pytest.param("jsonl", marks=pytest.mark.more),
+    ],
+)
 @pytest.mark.parametrize(
     ("release", "line"), [(name, line) for name in RELEASES for line in RELEASES[name]["outputs"]]
 )

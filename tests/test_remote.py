@@ -45,6 +45,7 @@ def test_a_dataset_of_the_first_release_opens_from_a_server():
         assert (db.distance("123405"), len(db.sql("FROM states"))) == (1, 360)
 
 
+@pytest.mark.more
 def test_an_object_store(folder):
     with s3_bucket(folder) as settings:
         env = os.environ | settings

@@ -55,9 +55,9 @@ def test_every_row_equals_the_twin(rows, cols, metric, built):
     ("goal", "metric"),
     [
         ("123456780", "single"),
-        pytest.param("123804765", "single", marks=pytest.mark.slow),
-        pytest.param("201345678", "single", marks=pytest.mark.slow),
-        ("123456780", "multi"),
+        pytest.param("123804765", "single", marks=pytest.mark.more),
+        pytest.param("201345678", "single", marks=pytest.mark.more),
+        pytest.param("123456780", "multi", marks=pytest.mark.more),
     ],
 )
 def test_every_row_of_3x3_equals_the_twin(goal, metric, built):
@@ -126,7 +126,7 @@ def test_ranks_of_twenty_cells_do_not_overflow():
 
 @pytest.mark.parametrize(
     ("rows", "cols"),
-    [(2, 2), (2, 3), (3, 2), (2, 4), (4, 2), pytest.param(3, 3, marks=pytest.mark.slow)],
+    [(2, 2), (2, 3), (3, 2), (2, 4), (4, 2), pytest.param(3, 3, marks=pytest.mark.more)],
 )
 def test_parity_agrees_with_the_search_on_every_permutation(rows, cols, built):
     size, cells = slidedb.Size(rows, cols), rows * cols

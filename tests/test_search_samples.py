@@ -40,7 +40,7 @@ def layer(size, distances):
 @pytest.mark.parametrize("method", ["walks", "shuffles"])
 @pytest.mark.parametrize(
     ("size", "distances"),
-    [("2x4", [18]), ("3x3", [15]), pytest.param("2x4", [9, 14], marks=pytest.mark.slow)],
+    [("2x4", [18]), ("3x3", [15]), pytest.param("2x4", [9, 14], marks=pytest.mark.more)],
 )
 def test_each_method_is_uniform(size, distances, method, monkeypatch):
     use_method(method, monkeypatch)

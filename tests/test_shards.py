@@ -53,7 +53,7 @@ def test_every_row_equals_the_twin(rows, cols, fixed, kept, metric, tmp_path, mo
 
 @pytest.mark.parametrize(
     ("size", "metric", "memory"),
-    [("3x3", "multi", "3MB"), pytest.param("5x2", "single", "9MB", marks=pytest.mark.slow)],
+    [("3x3", "multi", "3MB"), pytest.param("5x2", "single", "9MB", marks=pytest.mark.more)],
 )
 def test_a_tiny_budget_gives_the_same_bytes(size, metric, memory, built, tmp_path):
     options = [size, "--metric", metric, "--data", tmp_path]

@@ -190,6 +190,7 @@ print(next(solve_boards([task(3, 3, (1, 2, 5, 3, 4, 0, 6, 7, 8))]))[0].paths[0])
 """
 
 
+@pytest.mark.more
 def test_kernels_are_cached_and_a_damaged_cache_stops_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     assert run(SOLVE_WITH_TABLES) == "('U', 'L', 'L')"
