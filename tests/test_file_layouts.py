@@ -107,6 +107,11 @@ def test_an_instance_number_passes_through(file):
     assert [(row["id"], row["distance"]) for row in found] == [(1, 8), (2, 11)]
 
 
+@pytest.mark.parametrize("first", ["\t2\t3\t1", "\t0\t2\t3\t1", "\t0 2 3 1", "\t0231"])
+def test_a_second_tab_after_the_number_is_a_blank_or_padding(file, first):
+    assert read(file(f"1\t{first}\n2\t2\t1\t3\t0\n"), size=(2, 2)) == ["0 2/3 1", "2 1/3 0"]
+
+
 def test_goals(file):
     pair = file("4 0 1\n2 5 6\n7 3 8\n\n4 0 1\n2 5 3\n7 8 6\n")
     assert [row["distance"] for row in records("solve", "--pairs", "--file", pair)] == [6]

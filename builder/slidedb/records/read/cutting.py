@@ -13,7 +13,11 @@ from slidedb.records.read.plain_lines import CellLine
 from slidedb.records.read.resemblance import cells_in
 
 _MARKS_ROWS = re.compile(r"[^/]*+/\s*+[^/\s]|[^\]})]*+[\]})][\s,]*+[\[{(][^\]})]{3}")
-_NUMBERED = re.compile(r"\s*+([0-9]{1,7})(?:[.):,;]\s*+|\s++)(\S.*)", re.DOTALL)
+# Before cells that are set apart by tabs and lack a blank, a second tab ends an empty first cell.
+_TAB_AND_BLANK = r"\t(?=(?:\t[1-9][0-9]*+){3,}\s*+$)"
+_NUMBERED = re.compile(
+    rf"\s*+([0-9]{{1,7}})(?:[.):,;]\s*+|{_TAB_AND_BLANK}|\s++)(\t?\S.*)", re.DOTALL
+)
 _BOARDS_AHEAD = 3  # that must be sound, to be sure where the grids start again after a fault
 
 
