@@ -67,5 +67,6 @@ class Labels:
         return moved
 
     def _stored(self, bit: int, cell: int, check: bool, shard: int) -> Array:
+        """Checked when its own cell is labelled. `check_shared` vouches for other reads."""
         version = last_flip(bit, self._last)
         return self.rounds.shelf.entry(plane_name(bit), shard, version, cell, check)

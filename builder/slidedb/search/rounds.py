@@ -53,7 +53,7 @@ def last_flip(bit: int, depth: int) -> int:
 def colour(puzzle: Puzzle, cell: int) -> int:
     """0 or 1, as on a chessboard, where the goal's blank has 0."""
     cols = puzzle.size.cols
-    return sum(divmod(cell, cols) + divmod(puzzle.goal.blank, cols)) % 2
+    return (sum(divmod(cell, cols)) + sum(divmod(puzzle.goal.blank, cols))) % 2
 
 
 @dataclass

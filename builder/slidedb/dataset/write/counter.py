@@ -29,9 +29,8 @@ def count_layers(spec: Spec, data: Path, resources: Resources, progress: Progres
         staging = Staging(data / f"{spec.name}-count")
         require_disk(budget, 0, data, staging.staged_bytes())
         is_quick = spec.puzzle.size.states < _QUICK_STATES
-        can_write = os.access(data if data.exists() else data.parent, os.W_OK)
         with Workers(budget.threads) as workers:
-            if budget.is_in_memory and (is_quick or not can_write):
+            if budget.is_in_memory and (is_quick or not _can_write(data)):
                 return DenseSearch(budget, workers, None, progress).run().layers
             data.mkdir(parents=True, exist_ok=True)
             with staging.locked(progress):
@@ -41,3 +40,7 @@ def count_layers(spec: Spec, data: Path, resources: Resources, progress: Progres
                 finished = DenseSearch(budget, cluster or workers, staging.scratch, progress).run()
                 staging.clear_scratch()
                 return finished.layers
+
+
+def _can_write(data: Path) -> bool:
+    return os.access(data if data.exists() else data.parent, os.W_OK)
