@@ -27,10 +27,10 @@ test: .venv/dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 test-more: .venv/dev
-	$(BIN)/pytest -m more -n auto --dist worksteal $(ARGS)
+	$(BIN)/pytest -m "more and not slow" -n auto --dist worksteal $(ARGS)
 
 test-slow: .venv/dev
-	$(BIN)/pytest -m slow $(ARGS)
+	$(BIN)/pytest -m slow -n auto --dist worksteal $(ARGS)
 
 test-install: .venv/dev
 	$(BIN)/pytest -m install -n auto $(ARGS)

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -43,11 +43,10 @@ def once(command: Sequence[object]) -> Measure:
         return Measure(seconds, usage.ru_maxrss * unit / 1e6, stdout.read(100_000))
 
 
-def repeated(command: Sequence[object], before: Callable[[], object] = lambda: None) -> Measure:
+def repeated(command: Sequence[object]) -> Measure:
     """The median of five runs, or of fewer once they have taken ten seconds."""
     runs: list[Measure] = []
     while len(runs) < 5 and sum(run.seconds for run in runs) < 10:
-        before()
         runs.append(once(command))
     seconds = median(run.seconds for run in runs)
     return Measure(seconds, max(run.megabytes for run in runs), runs[-1].output)

@@ -44,15 +44,53 @@ def repeated_solve() -> dict[str, float]:
     }
 
 
-def pattern_databases() -> dict[str, float]:
-    from slidedb.puzzle.board import Size
-    from slidedb.runtime.machine import thread_count
-    from slidedb.runtime.progress import silent
-    from slidedb.solver.bounds import pattern_databases
+def environment() -> dict[str, float]:
+    """A million steps, 1,024 at a time. Four in five are optimal, so that episodes end."""
+    import gymnasium
+    import numpy as np
 
-    for blank in range(16):
-        pattern_databases(Size(4, 4), blank, thread_count(), silent)
+    envs = gymnasium.make_vec("slidedb.gym:slidedb/Puzzle-v0", 1024, size="3x3", distance=10)
+    _, info = envs.reset(seed=1)
+    start, solved = time.perf_counter(), 0
+    for lots in np.random.default_rng(0).integers(20, size=(977, 1024)):
+        actions = np.where(lots < 4, lots, info["optimal"].argmax(axis=1))
+        _, _, terminated, _, info = envs.step(actions)
+        solved += int(terminated.sum())
+    return {"seconds": time.perf_counter() - start, "solved": solved}
+
+
+def fill_cache(size: str, metric: str, rung: str) -> dict[str, float]:
+    """The `small` or `large` tables for a goal with the blank in a corner."""
+    from slidedb.notation.one_board import parse_size
+    from slidedb.runtime.progress import silent
+    from slidedb.runtime.threads import Workers
+    from slidedb.solver.ladder import ladder_of
+
+    with Workers() as workers:
+        getattr(ladder_of(parse_size(size), 0, metric), rung).fetch(workers, silent)
     return {}
+
+
+def counted_solve(*arguments: str) -> dict[str, float]:
+    """The `solve` command, and then the nodes that it generated."""
+    from slidedb.cli.main import run
+    from slidedb.solver import optimal
+
+    nodes, take = [], optimal._take_finished
+
+    def counting(jobs: Any) -> Any:
+        outcomes = take(jobs)
+        nodes.extend(outcome.nodes for outcome in outcomes)
+        return outcomes
+
+    optimal._take_finished = counting
+    sys.argv[1:] = ["solve", *arguments]
+    try:
+        run()
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    return {"nodes": sum(nodes) / max(len(nodes), 1)}
 
 
 def exchange(size: str) -> dict[str, float]:
@@ -62,7 +100,7 @@ def exchange(size: str) -> dict[str, float]:
     from slidedb.runtime.threads import Workers
     from slidedb.search.budget import Budget
     from slidedb.search.dense import DenseSearch
-    from slidedb.search.sharding import Sharding
+    from slidedb.search.packing import Sharding
 
     totals, layers = Counter(), set()
 
@@ -89,7 +127,7 @@ def phases(size: str) -> dict[str, float]:
     """Each phase of a build alone on all threads."""
     from slidedb.dataset.spec import spec_of_name
     from slidedb.dataset.write import pages
-    from slidedb.dataset.write.part_writer import PartWriter
+    from slidedb.dataset.write.parts import PartWriter
     from slidedb.dataset.write.staging import Staging
     from slidedb.runtime.threads import Workers
     from slidedb.search.assemble import DenseResult
@@ -98,7 +136,8 @@ def phases(size: str) -> dict[str, float]:
     spec = spec_of_name(size)
     assert spec
     with Workers() as workers, tempfile.TemporaryDirectory(dir=".") as folder:
-        (staging := Staging(Path(folder) / size)).begin({})
+        staging = Staging(Path(folder) / size)
+        staging.begin({})
         marks = [time.perf_counter()]
         result = DenseResult(search_in_memory(spec.puzzle, labels=True))
         result.label_whole(workers)

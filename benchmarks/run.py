@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from statistics import mean
@@ -20,6 +20,8 @@ from measure import HERE, PROGRAM, WORK, Measure, once, repeated
 sys.path.insert(0, str(HERE.parent / "tests"))
 import published
 from servers import serving
+
+Timer = Callable[[list[object]], Measure]
 
 TWELVE_CELLS = ("3x4", "4x3", "2x6", "6x2")
 IMPORTS = "import numpy, pyarrow.parquet, duckdb, typer"
@@ -163,22 +165,51 @@ def answering(report: Report) -> None:
         report.command(f"audit --file deal{side}.txt")
     report.command("heuristic linear-conflict")
     report.command("heuristic mine.py:manhattan")
+    slidedb("shuffle -n 30 --seed 1 --output uniform30.txt")
+    slidedb("sample -n 30 --distance 30-31 --seed 1 --output hardest30.csv")
+    for estimate in ("manhattan", "mine.py"):
+        for file in ("uniform30.txt", "hardest30.csv"):
+            report.command(f"heuristic {estimate} --expansions --file {file}")
 
 
 def solving(report: Report) -> None:
-    tables = repeated(probe("pattern_databases"), lambda: shutil.rmtree(WORK / "cache", True))
-    report.row("the 4x4 pattern databases for every goal, from an empty cache", tables)
-    instances = published.read("korf100")
-    (WORK / "korf100.txt").write_text("\n".join(row["board"] for row in instances))
-    nothing_built = "--goal first --data none"
-    slidedb(f"solve --file korf100.txt {nothing_built}")  # compiles the search
-    got = report.command(f"solve --file korf100.txt {nothing_built} --format csv")
-    lengths = [row["distance"] for row in csv.DictReader(got.output.splitlines())]
-    if lengths != [row["distance"] for row in instances]:
-        sys.exit("the lengths are not Korf's")
-    easiest = min(instances, key=lambda row: int(row["distance"]))["board"]
-    report.command(f"solve '{easiest}' {nothing_built}")
+    shutil.rmtree(WORK / "cache", True)
+    for metric in ("single", "multi"):
+        once(probe("fill_cache", "2x3", metric, "small"))  # compiles
+    for size, metric in (("4x4", "single"), ("4x4", "multi"), ("5x5", "single")):
+        for rung in ("small", "large"):
+            got = once(probe("fill_cache", size, metric, rung))
+            report.row(f"filling the cache with the {rung} tables of {size}, {metric}", got)
+    solve_known(report, "korf100", "--goal first")
+    easiest = min(published.read("korf100"), key=lambda row: int(row["distance"]))["board"]
+    report.command(f"solve '{easiest}' --goal first --data none")
+    solve_known(report, "multi_tile_4x4", "--metric multi")
+    slidedb("shuffle 4x4 -n 10000 --seed 1 --output uniform.txt")
+    solve_file(report, "uniform.txt", "", repeated)
+    solve_known(report, "korf_felner5", "--goal first", once)
+    (hard,) = (row["board"] for row in published.read("korf_felner5") if row["instance"] == "38")
+    solve = [PROGRAM, "solve", hard, "--goal", "first"]
+    both, one = once(solve), once(["taskset", "--cpu-list", "0", *solve])
+    report.row("instance 38 of these alone", both)
+    report.row(f"the same on one core: {one.seconds / both.seconds:.2f} times as long", one)
     print("\n" + once([sys.executable, HERE / "solver_nodes.py"]).output, end="")
+
+
+def solve_known(report: Report, name: str, options: str, timed: Timer = repeated) -> None:
+    instances = published.read(name)
+    (WORK / f"{name}.txt").write_text("\n".join(row["board"] for row in instances))
+    if solve_file(report, f"{name}.txt", options, timed) != [row["distance"] for row in instances]:
+        sys.exit(f"the distances of {name} are not the known ones")
+
+
+def solve_file(report: Report, file: str, options: str, timed: Timer) -> list[str]:
+    """Gives the distances."""
+    line = f"--file {file} {options} --data none --output solved.csv"
+    got = timed(probe("counted_solve", *line.split()))
+    nodes = json.loads(got.output)["nodes"]
+    report.row(f"`solve {line}`" + (f": {nodes:,.0f} nodes a board" if nodes else ""), got)
+    with (WORK / "solved.csv").open() as solved:
+        return [row["distance"] for row in csv.DictReader(solved)]
 
 
 def labelling(report: Report) -> None:
@@ -193,6 +224,8 @@ def labelling(report: Report) -> None:
         for number, line in enumerate(line for line in boards if line[0] != "#"):
             file.write(f"{line[::2]},{15 + number % 1400 / 100:.2f},{'UDLR'[number % 4]}\n")
     report.command("evaluate --file predicted.csv --output scored.csv")
+    steps = "a million steps of the 3x3 environment, 1,024 at a time"
+    report.row(steps, repeated(probe("environment")))
     for side, n in ((5, 20), (10, 10), (20, 1)):
         slidedb(f"shuffle {side} -n {n} --seed 1 --output large.txt")
         got = repeated([PROGRAM, "solve", "--fast", "--file", "large.txt", "--format", "csv"])
@@ -201,8 +234,27 @@ def labelling(report: Report) -> None:
         report.row(job, got)
 
 
+def other_puzzles(report: Report) -> None:
+    pattern = "--goal '1 2 3 ?/5 6 7 ?/? ? ? ?/? ? ? ?' --data other"
+    report.command(f"build {pattern} --force")
+    report.command(f"verify {pattern}")
+    colours = "'0 1 2 2/1 1 2 2/1 1 2 2/1 1 2 2' --goal '0 2 1 2/2 1 2 1/1 2 1 2/2 1 2 1'"
+    report.command(f"solve {colours} --data none")
+    report.command("build --rules blocks --board BAAC/BAAC/DFFE/DGHE/I..J --data other --force")
+    solve_known(report, "rush_hour", "--rules cars")
+    solve_known(report, "huarong_dao", "--rules blocks")
+    print_sizes("--data other")
+
+
 def hints(report: Report) -> None:
-    report.command("export --output hints.js")
+    klotski = "--rules blocks --board BAAC/BAAC/DFFE/DGHE/I..J"
+    modules = {"3x3": "3x3", "4x4": "4x4", "5x5": "5x5", "Klotski": klotski}
+    for name, puzzle in modules.items():
+        report.command(f"export {puzzle} --output {name}.mjs")
+    if shutil.which("node"):
+        print("\n" + once(["node", HERE / "exported_hints.mjs", *modules]).output, end="")
+    else:
+        print("\nThe exported modules are not measured: that needs Node.")
     print("\n" + once([sys.executable, HERE / "service_load.py"]).output, end="")
 
 
@@ -282,6 +334,7 @@ SECTIONS = {
     "answering": answering,
     "solving": solving,
     "labelling": labelling,
+    "puzzles": other_puzzles,
     "hints": hints,
     "sharding": sharding,
     "7x2": fourteen_cells,

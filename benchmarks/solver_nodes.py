@@ -15,6 +15,9 @@ import numpy as np
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Board, Size
+from slidedb.runtime.progress import silent
+from slidedb.runtime.threads import Workers
+from slidedb.solver.ladder import ladder_of
 from slidedb.solver.optimal import solve_boards
 
 INSTANCES = Path(__file__).parents[1] / "tests" / "reference" / "korf100.csv"
@@ -79,7 +82,9 @@ def main() -> None:
         number: Board(GOAL.size, tuple(map(int, row["board"].split())))
         for number, row in rows.items()
     }
-    ours(boards["1"])  # builds or loads the tables
+    with Workers() as workers:
+        ladder_of(GOAL.size, GOAL.blank, "single").large.fetch(workers, silent)
+    ours(boards["1"])  # compiles
     manhattan(GOAL)  # compiles
     runs = {number: ours(board) for number, board in boards.items()}
     easiest = sorted(runs, key=lambda number: runs[number].distance)[:EASIEST]

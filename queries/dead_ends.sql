@@ -5,9 +5,9 @@
 --   .read queries/setup.sql
 --   .read queries/dead_ends.sql
 
--- Sliding the blank along its row, or along its column, gives a line of states. A dead end has no
--- farther neighbour in either line. That follows from states at its own distance alone, so the
--- answer holds at a depth limit too.
+-- In the classic puzzle, sliding the blank along its row, or along its column, gives a line of
+-- states. A dead end has no farther neighbour in either line. That follows from states at its own
+-- distance alone, so the answer holds at a depth limit too.
 WITH RECURSIVE described AS NOT MATERIALIZED (
     SELECT
         board,
@@ -17,6 +17,7 @@ WITH RECURSIVE described AS NOT MATERIALIZED (
         contains(optimal_moves, 'U') OR contains(optimal_moves, 'D') AS nearer_in_column,
         contains(optimal_moves, 'L') OR contains(optimal_moves, 'R') AS nearer_in_row
     FROM states
+    WHERE _is_classic()
 ),
 -- In the multi metric the states of a line are all neighbours, so their distances differ by one at
 -- most. None is farther than a state that has a nearer one there, or if the whole line is level.
@@ -48,7 +49,7 @@ passes AS (
         ) AS layer
     )
     FROM passes
-    WHERE puzzle().metric = 'multi' AND line < _cols() + _rows()
+    WHERE _is_classic() AND puzzle().metric = 'multi' AND line < _cols() + _rows()
 ),
 found AS (
     SELECT distance, count(*) AS dead_ends, min(board) AS example
@@ -64,6 +65,14 @@ found AS (
     UNION ALL
     SELECT unnest(layers, recursive := true)
     FROM passes
+    UNION ALL
+    -- In any other puzzle: every move can be undone, so no optimal move leads to a dead end.
+    SELECT states.distance, count(*), min(states.board)
+    FROM states
+    ANTI JOIN _optimal_steps(NOT _is_classic(), 'outside the classic puzzle, dead_ends') AS steps
+        ON steps.nearer = states.board
+    WHERE NOT _is_classic()
+    GROUP BY states.distance
 )
 SELECT
     distance,

@@ -7,7 +7,5 @@
 --   .read queries/distance.sql
 
 -- The distance is null for an unreachable board, and for a reachable one past a depth limit.
-SELECT
-    board, reachable, distance,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+SELECT board, reachable, distance, unnest(_settings())
 FROM _look_up(getvariable('board'));

@@ -24,5 +24,6 @@ SELECT
     mean_distance,
     max_distance,
     _coverage() AS coverage
-FROM cells
+FROM _require(_has_one_blank(), _needs_one_blank('distance_by_blank')) AS one_blank
+CROSS JOIN cells
 ORDER BY blank;

@@ -5,9 +5,7 @@
 --   .read queries/setup.sql
 --   .read queries/hardest.sql
 
-SELECT
-    board, distance,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+SELECT board, distance, unnest(_settings())
 FROM _require(puzzle().complete, _beyond_depth('and the hardest boards lie farther')) AS whole
 CROSS JOIN _states_in(
     list_filter(_parts(), lambda _part: _part['max_distance'] = puzzle().max_distance)

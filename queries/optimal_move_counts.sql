@@ -11,7 +11,7 @@ WITH move_sets AS (
     GROUP BY optimal_moves
 )
 SELECT
-    len(regexp_extract_all(optimal_moves, '[UDLR]')) AS optimal_move_count,
+    len(regexp_extract_all(optimal_moves, '[^ ]+')) AS optimal_move_count,
     sum(states)::BIGINT AS states,
     _coverage() AS coverage
 FROM move_sets

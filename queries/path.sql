@@ -29,14 +29,14 @@ WITH walk AS (
         || _join(list_transform(range(puzzle().max_distance + 1), lambda step: format(
             $$,
             step_{0} AS MATERIALIZED (
-                SELECT {0} AS step, asked.board, states.distance, states.parent_move AS move
+                SELECT
+                    {0} AS step, asked.board, states.distance, states.parent_move AS move,
+                    {3} AS parent
                 FROM read_parquet(_paths(), hive_partitioning = false, filename = true) AS states
                 JOIN next_{0} AS asked
                     ON {2} AND states.filename = _filename_of(asked.board)
             ),
-            next_{1} AS MATERIALIZED (
-                SELECT min(_move(board, move)) AS board FROM step_{0} WHERE move IS NOT NULL
-            )
+            next_{1} AS MATERIALIZED (SELECT min(parent) AS board FROM step_{0})
             $$,
             step,
             step + 1,
@@ -45,6 +45,12 @@ WITH walk AS (
                 _has_ranks(),
                 'states.rank = coalesce(_rank(asked.board), -1)',
                 $$states.board = coalesce(asked.board, '')$$
+            ),
+            -- Version 1 stores the move alone.
+            if(
+                _is_classic(),
+                'if(states.parent_move IS NULL, NULL, _move(asked.board, states.parent_move))',
+                'states.parent'
             )
         )))
         || array_to_string(
@@ -52,13 +58,32 @@ WITH walk AS (
             ' UNION ALL '
         )
     )
+),
+checked AS MATERIALIZED (
+    SELECT step, board, distance, move, unnest(_settings())
+    FROM walk
+    QUALIFY CASE
+        WHEN step + distance = max(step) OVER () THEN true
+        ELSE error('Damaged dataset: the parent moves do not lead to the goal')
+    END
 )
-SELECT
-    step, board, distance, move,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
-FROM walk
-QUALIFY CASE
-    WHEN step + distance = max(step) OVER () THEN true
-    ELSE error('Damaged dataset: the parent moves do not lead to the goal')
-END
+-- Each key letters blocks and cars afresh, so the moves are also played on the board as given.
+FROM query(if(NOT _has_blocks(), 'FROM checked', $$
+    WITH RECURSIVE played AS (
+        SELECT step, coalesce(_blocks_marks(getvariable('board')::VARCHAR), board) AS marks
+        FROM checked
+        WHERE step = 0
+        UNION ALL
+        SELECT step + 1, _blocks_shift(marks, board, move[1], move[3:])
+        FROM played
+        JOIN checked USING (step)
+        WHERE move IS NOT NULL
+    )
+    SELECT
+        checked.*,
+        _print(marks) AS own_board,
+        _blocks_name(marks, strpos(board, move[1])) || move[2:] AS own_move
+    FROM checked
+    JOIN played USING (step)
+$$))
 ORDER BY step;

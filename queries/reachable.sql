@@ -6,7 +6,5 @@
 --   .read queries/setup.sql
 --   .read queries/reachable.sql
 
-SELECT
-    board, reachable,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+SELECT board, reachable, unnest(_settings())
 FROM _look_up(getvariable('board'));

@@ -30,7 +30,7 @@ WITH checks AS (
     ) AS enough_boards
 ),
 -- At one distance, every state draws a lot. MD5 is slow and keys are slow to read, so the lot is
--- worked out from the rank wherever there is one.
+-- worked out from the rank wherever the rank gives the key back.
 at_distance AS (
     SELECT
         rank,
@@ -42,13 +42,6 @@ at_distance AS (
     ORDER BY quick_lot, lot, rank
     LIMIT _count(getvariable('n'))
 ),
--- At any distance, a lot for each state would be slow, so the boards come first.
-drawn AS (
-    SELECT board, lot, _rank(board) AS rank
-    FROM _draw(
-        true, if(getvariable('distance') IS NULL, _count(getvariable('n')), 0), getvariable('seed')
-    )
-),
 chosen AS (
     SELECT
         if(_has_ranks(), _unrank(rank), board) AS board,
@@ -58,21 +51,13 @@ chosen AS (
         rank
     FROM at_distance
     UNION ALL
-    SELECT
-        drawn.board,
-        CASE
-            WHEN distance IS NOT NULL THEN distance
-            ELSE error('Damaged dataset: it has no row for ' || _print(drawn.board))
-        END,
-        NULL,
-        lot,
-        rank
-    FROM drawn
-    LEFT JOIN states USING (rank)
+    -- At any distance, a lot for each state would be slow, so the boards come first.
+    SELECT board, distance, NULL, lot, NULL
+    FROM _draw_reachable(
+        if(getvariable('distance') IS NULL, _count(getvariable('n')), 0), getvariable('seed')
+    )
 )
-SELECT
-    board, distance,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+SELECT board, distance, unnest(_settings())
 FROM checks
 CROSS JOIN chosen
 ORDER BY quick_lot, lot, rank;

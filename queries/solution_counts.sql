@@ -6,29 +6,22 @@
 --   .read queries/solution_counts.sql
 
 -- A state has as many as its nearer neighbours have together, so the counts spread a layer at a
--- time. Every optimal move is held in memory, which is why the size is limited.
-WITH RECURSIVE steps AS MATERIALIZED (
-    SELECT board, distance, _move(board, move) AS nearer
-    FROM (
-        SELECT board, distance, unnest(string_split(optimal_moves, ' ')) AS move
-        FROM _require(
-            _stored(NULL) <= 2000000,
-            format('Bad value: solution_counts takes up to 2,000,000 states, not {:,}', _stored(NULL))
-        ) AS small_enough
-        CROSS JOIN states
-        WHERE distance > 0
-    )
-),
+-- time. A solution may end at any goal. Cars that move a cell at a time outgrow a BIGINT.
+WITH RECURSIVE steps AS MATERIALIZED (FROM _optimal_steps(true, 'solution_counts')),
 counts AS (
-    SELECT puzzle().goal AS board, 0::SMALLINT AS distance, 1::BIGINT AS solutions
+    SELECT board, distance, solutions
+    FROM states
+    CROSS JOIN query(if(_has_blocks(), 'SELECT 1::HUGEINT', 'SELECT 1::BIGINT')) AS one (solutions)
+    WHERE distance = 0
     UNION ALL
-    SELECT steps.board, steps.distance, sum(counts.solutions)::BIGINT
+    SELECT steps.board, steps.distance, CASE
+        WHEN sum(counts.solutions) < 1e35 THEN sum(counts.solutions)
+        ELSE error('Bad value: solution_counts stops at 1e35 solutions, and a state has more')
+    END
     FROM counts
     JOIN steps ON steps.nearer = counts.board
     GROUP BY steps.board, steps.distance
 )
-SELECT
-    board, distance, solutions,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+SELECT board, distance, solutions, unnest(_settings())
 FROM counts
 ORDER BY board;

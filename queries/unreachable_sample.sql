@@ -8,17 +8,16 @@
 --   .read queries/setup.sql
 --   .read queries/unreachable_sample.sql
 
-SELECT
-    board,
-    puzzle().size AS size, puzzle().goal AS goal, puzzle().metric AS metric
+-- Blocks and cars add `island` and `island_states`.
+SELECT board, unnest(_settings()), drawn.* EXCLUDE (board, lot)
 FROM _require_whole('n', getvariable('n')) AS n_is_whole
 CROSS JOIN _require_whole('seed', getvariable('seed')) AS seed_is_whole
 CROSS JOIN _require(
-    _count(getvariable('n')) <= _island_size(),
+    _count(getvariable('n')) <= _unreachable_count(),
     format(
         'Bad value: n asks for {} boards, and {} has only {:.0f} that are unreachable',
-        _count(getvariable('n'))::VARCHAR, puzzle().size, _island_size()
+        _count(getvariable('n'))::VARCHAR, puzzle().size, _unreachable_count()
     )
 ) AS enough_boards
-CROSS JOIN _draw(false, _count(getvariable('n')), getvariable('seed')) AS drawn
+CROSS JOIN _draw_unreachable(_count(getvariable('n')), getvariable('seed')) AS drawn
 ORDER BY lot;

@@ -1,13 +1,15 @@
 """Servers on loopback: static files that can be told to misbehave, a mock S3, and our own."""
 
+import gzip
 import re
+import socket
 import subprocess
 import threading
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from shell import PROGRAM
 
@@ -17,12 +19,23 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        server, name = self.server, unquote(self.path.partition("?")[0])
+        server, name = self.server, unquote(urlsplit(self.path).path)  # a proxy gets it all
         path, mood = Path(server.root, name.lstrip("/")), server.mood
         is_part = name.endswith(".parquet")
         status, body = 200 if path.is_file() else 404, b""
         wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
-        if status == 200:
+        accepts_gzip = "gzip" in self.headers.get("Accept-Encoding", "")
+        headers = {}
+        if path.is_dir():
+            links = "".join(f'<a href="{each.name}/">folder</a>' for each in path.iterdir())
+            status, body = server.listing, links.encode() if server.listing == 200 else b""
+        elif status == 404:
+            status, body = server.missing
+        elif mood == "gzips" and accepts_gzip and wanted:
+            status = 416  # the range lies past the end of the gzipped file
+        elif mood == "gzips" and accepts_gzip:
+            body, headers = gzip.compress(path.read_bytes()), {"Content-Encoding": "gzip"}
+        else:
             with path.open("rb") as file:
                 if wanted and mood != "no ranges":
                     status, start = 206, file.seek(int(wanted[1]))
@@ -36,19 +49,31 @@ class Handler(BaseHTTPRequestHandler):
         server.sent += len(body)
         server.requests.append((self.path, self.headers.get("Authorization")))
         self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
+        for header in (headers | {"Content-Length": str(len(body))}).items():
+            self.send_header(*header)
         self.end_headers()
-        self.wfile.write(body)
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    def do_HEAD(self):
+        self.do_GET()
 
     def log_message(self, *arguments):
         pass
 
 
+class Ipv6Server(ThreadingHTTPServer):
+    address_family = socket.AF_INET6
+
+
 @contextmanager
-def serving(root, mood=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+def serving(root, mood=None, *, listing=404, missing=(404, b""), ipv6=False):
+    """`listing` is the status of a folder, and `missing` the reply for a file that is not there."""
+    kind, host = (Ipv6Server, "[::1]") if ipv6 else (ThreadingHTTPServer, "127.0.0.1")
+    with kind((host.strip("[]"), 0), Handler) as server:
         server.root, server.mood, server.sent, server.requests = root, mood, 0, []
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.listing, server.missing = listing, missing
+        server.url = f"http://{host}:{server.server_port}"
         server.handle_error = lambda *_: None  # a client that gave up
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
@@ -62,6 +87,7 @@ def s3_bucket(folder):
     """A mock S3 with the folder in s3://bucket. Yields the environment for its clients."""
     import boto3
     from moto.server import ThreadedMotoServer
+    from s3fs import S3FileSystem
 
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
     server.start()
@@ -78,6 +104,7 @@ def s3_bucket(folder):
             "AWS_EC2_METADATA_DISABLED": "true",
         }
     finally:
+        S3FileSystem.clear_instance_cache()  # a client keeps the address that it was made with
         server.stop()
 
 

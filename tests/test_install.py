@@ -57,13 +57,16 @@ def test_the_oldest_dependencies_that_are_allowed_work(tmp_path):
     oldest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
     python = environment(tmp_path, ROOT, "pytest", *oldest) / "python"
     tests = [
-        *ROOT.glob("tests/test_sql*.py"),
-        ROOT / "tests/test_build.py",
-        ROOT / "tests/test_cli.py",
-        ROOT / "tests/test_pages.py",
-        f"{ROOT}/tests/test_shards.py::test_among_many_parts_only_those_needed_are_read",
+        *(
+            ROOT / f"tests/dataset/test_{name}.py"
+            for name in ("sql", "sql_running", "build", "pages")
+        ),
+        ROOT / "tests/cli/test_cli.py",
+        f"{ROOT}/tests/search/test_shards.py::test_among_many_parts_only_those_needed_are_read",
+        f"{ROOT}/tests/puzzle/test_blocks.py::test_known_puzzles",
+        f"{ROOT}/tests/dataset/test_verify_blocks.py",
     ]
-    needs_more = "pandas or polars or fastparquet or timeout or bad_input or feeds"
+    needs_more = "pandas or polars or fastparquet or timeout or bad_input or feeds or at_a_url"
     call(
         python, "-m", "pytest", "-x", "-p", "no:cacheprovider", "-k", f"not ({needs_more})", *tests
     )
@@ -81,6 +84,6 @@ def test_notation_under_the_python_of_the_system(tmp_path):
     python = tmp_path / "env/bin/python"
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
     call(*pip, f"{ROOT}[excel,solver]", "pytest", "hypothesis")
-    names = "notation", "move_notation", "inputs", "file_layouts"
-    tests = [ROOT / f"tests/test_{name}.py" for name in names]
+    names = "inputs", "file_layouts", "block_files"
+    tests = [ROOT / "tests/notation", *(ROOT / f"tests/records/test_{name}.py" for name in names)]
     call(python, "-m", "pytest", "-x", "-p", "no:cacheprovider", *tests)

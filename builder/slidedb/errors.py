@@ -2,11 +2,18 @@
 
 from pathlib import Path
 
-from slidedb.wording import build_advice, option
+from slidedb.wording import BuildCommand, Message, offline, online, option
 
 
 class SlideDBError(Exception):
     """The base of all slidedb errors. The message names the cause."""
+
+    def __str__(self) -> str:
+        return str(self._message())
+
+    def _message(self) -> str:
+        text = self.args[0] if len(self.args) == 1 else None
+        return text if isinstance(text, str) else super().__str__()
 
 
 class InputError(SlideDBError, ValueError):
@@ -48,12 +55,13 @@ class MissingDatasetError(DatasetError):
 class DamagedDatasetError(DatasetError):
     """A file of the dataset is not what its manifest records."""
 
-    def __init__(self, file: Path | str, fault: str, rebuild: str) -> None:
+    def __init__(self, file: Path | str, fault: str, rebuild: BuildCommand | str) -> None:
         super().__init__(file, fault, rebuild)
-        self.file, self.fault, self.rebuild = file, fault, rebuild
+        self.file, self.fault, self.rebuild = file, fault, str(rebuild)
 
-    def __str__(self) -> str:
-        return f"{self.file}: {self.fault}. Rebuild the dataset with: {build_advice(self.rebuild)}"
+    def _message(self) -> str:
+        rebuild = Message(" Rebuild the dataset with: ", self.args[2])
+        return f"{self.file}: {self.fault}." + offline(rebuild)
 
 
 class QueryError(SlideDBError):
@@ -74,11 +82,13 @@ class MissingExtraError(SlideDBError, ImportError):
     def __init__(self, purpose: str, package: str, extra: str) -> None:
         super().__init__(purpose, package, extra)
 
-    def __str__(self) -> str:
+    def _message(self) -> str:
         purpose, package, extra = self.args
-        return (
+        return online(
             f"{purpose} needs {package}. Install it with `pip install {package}`, "
-            f'or in a clone of slidedb with `pip install ".[{extra}]"`.'
+            f'or in a clone of slidedb with `pip install ".[{extra}]"`.',
+            web=f"{purpose} needs slidedb's {extra} extra, which the server lacks.",
+            player='this server has no solver for boards so large: use "Deal at random"',
         )
 
 
@@ -89,6 +99,18 @@ class SolveTimeoutError(SlideDBError):
         super().__init__(lower_bound)
         self.lower_bound = lower_bound
 
-    def __str__(self) -> str:
-        advice = f"To solve with {option('fast', True)} gives a path, which may be longer"
-        return f"out of time: the distance is at least {self.lower_bound}. {advice}"
+    def _message(self) -> str:
+        advice = "To solve with " + option("fast", True) + " gives a path, which may be longer"
+        return online(
+            f"out of time: the distance is at least {self.lower_bound}. " + advice,
+            player=f"no shortest way was found in time. It takes {self.lower_bound} moves or more",
+        )
+
+
+def message_of(error: object) -> str:
+    """`str(error)`, with any options that it names still held as data."""
+    if isinstance(error, SlideDBError):
+        return error._message()
+    if isinstance(error, InputWarning) and error.args and isinstance(error.args[0], Message):
+        return error.args[0]
+    return str(error)

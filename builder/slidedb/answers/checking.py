@@ -1,8 +1,13 @@
-"""Whether each board of a batch can be solved, and why. Any size, with no dataset."""
+"""Whether each board of a batch can be solved, and why."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from slidedb.answers.oracle import Oracle
 from slidedb.answers.questions import (
     BOARD_FIELDS,
     ERROR_FIELD,
@@ -11,12 +16,12 @@ from slidedb.answers.questions import (
     QuestionBatch,
     Questions,
 )
+from slidedb.errors import SlideDBError
 from slidedb.notation.board_columns import stored_column
-from slidedb.puzzle.arrays import blanks, count_inversions, swap_last_tiles
-from slidedb.puzzle.board import Size
-from slidedb.puzzle.goals import GOAL_NAMES, named_goal
-from slidedb.puzzle.parity import inversions, island
-from slidedb.runtime.columns import by_value, from_lists, from_numpy, from_texts, take
+from slidedb.puzzle.arrays import marked, stack
+from slidedb.puzzle.board import Board
+from slidedb.puzzle.rules import Explanation
+from slidedb.runtime.columns import from_lists, from_numpy, from_texts, only_where
 
 _SCHEMA = pa.schema(
     [
@@ -31,52 +36,83 @@ _SCHEMA = pa.schema(
 )
 
 
-def check_batch(batch: QuestionBatch) -> Answers:
-    return Answers.join([*batch.unread(_SCHEMA), *map(_check, batch.groups)])
+NO_WAY = "A search finds that no moves lead from this board to the goal."
 
 
-def _check(questions: Questions) -> Answers:
-    boards, size = questions.boards, questions.size
-    counts, rows = count_inversions(boards), blanks(boards) // size.cols
-    sides = (counts + (size.cols - 1) * rows) % 2
-    reachable = sides == np.array([island(goal) for goal in questions.goals])[questions.goal_of]
-    names = [[name for name in GOAL_NAMES if island(named_goal(name, size)) == s] for s in (0, 1)]
-    reaches = from_lists(from_texts(names[0] + names[1]), np.array(list(map(len, names))))
+@dataclass(frozen=True)
+class Check:
+    """The outcome of `check`. It is true exactly when the board is reachable."""
 
-    # A reason depends on three small numbers, so few distinct ones have to be written.
-    shape = len(questions.goals), int(counts.max()) + 1, size.rows
-    cases = np.ravel_multi_index((questions.goal_of, counts, rows), shape)
-    goal_row = questions.goals[0].blank // size.cols
-    goal_counts = [inversions(goal) for goal in questions.goals]
+    board: Board
+    goal: Board
+    reachable: bool
+    inversions: int
+    """The pairs of tiles that are out of numeric order, without the blank."""
+    reason: str
+    fix: Board | None
+    """For an unreachable board, a solvable one that differs by a swap of two tiles."""
+    reaches: tuple[str, ...]
+    """The named goals that the board can reach."""
 
-    def reason(case: int) -> str:
-        goal, count, row = map(int, np.unravel_index(case, shape))
-        return _reason(size, (count, row), (goal_counts[goal], goal_row))
+    def __bool__(self) -> bool:
+        return self.reachable
 
-    fixes = stored_column(swap_last_tiles(boards), size)
-    return questions.answers(
-        _SCHEMA,
+
+def check_batch(oracle: Oracle, batch: QuestionBatch) -> Answers:
+    checked = (_records(oracle, questions) for questions in batch.groups)
+    return Answers.join([*batch.unread(_SCHEMA), *checked])
+
+
+def check_one(oracle: Oracle, question: Questions) -> Check:
+    why, errors = _explain(oracle, question)
+    if errors:
+        raise errors[0]
+    puzzle, reachable = question.puzzle, bool(why.reachable[0])
+    inversions: Any = None if why.inversions is None else int(why.inversions[0])
+    return Check(
+        board=puzzle.boards(question.boards)[0],
+        goal=puzzle.goal,
         reachable=reachable,
-        inversions=counts,
-        fix=fixes.take(from_numpy(np.arange(len(boards)), present=~reachable)),
-        reaches=take(reaches, sides),
-        reason=by_value(from_numpy(cases), reason),
+        inversions=inversions,
+        reason=why.reasons[why.reason_of[0]],
+        fix=None if reachable or why.fixes is None else puzzle.boards(why.fixes)[0],
+        reaches=tuple(why.named_goals[why.reason_of[0]]),
     )
 
 
-def _reason(size: Size, board: tuple[int, int], goal: tuple[int, int]) -> str:
-    """The board and the goal are each given as their inversions and their blank's row."""
-    evidence, parities = [], set()
-    for count, row in (board, goal):
-        text, total = f"{count} inversion{'s' * (count != 1)}", count
-        if size.cols % 2 == 0:
-            total += row + 1
-            text += f" and the blank in row {row + 1} from the top, making {total}"
-        evidence.append(f"{text} ({'odd' if total % 2 else 'even'})")
-        parities.add(total % 2)
-    number = "the inversions are" if size.cols % 2 else "this sum is"
-    verdict = "agree, so the goal can" if len(parities) == 1 else "differ, so the goal cannot"
-    return (
-        f"The board has {evidence[0]}, and the goal has {evidence[1]}. With {size.cols} columns, "
-        f"no move changes whether {number} odd or even. The two {verdict} be reached."
+def _explain(oracle: Oracle, questions: Questions) -> tuple[Explanation, dict[int, SlideDBError]]:
+    """By the rules alone, if they tell. The errors are by place."""
+    puzzle, goals = questions.puzzle, stack(questions.goals, questions.size)
+    if why := puzzle.explain(questions.boards, goals, questions.goal_of):
+        return why, {}
+    distances, errors = oracle.distances(puzzle, questions.relabelled)
+    found, reason_of = np.unique(distances, return_inverse=True)
+    reasons = [_by_search(distance, puzzle.metric) for distance in found.tolist()]
+    return Explanation(distances >= 0, reason_of, reasons, [()] * len(reasons)), errors
+
+
+def _by_search(distance: int, metric: str) -> str:
+    if distance < 0:
+        return NO_WAY
+    moves = "1 move" if distance == 1 else f"{distance} moves"
+    return f"A search finds a way to the goal: {moves}, in the {metric} metric."
+
+
+def _records(oracle: Oracle, questions: Questions) -> Answers:
+    why, errors = _explain(oracle, questions)
+    known = ~marked(errors, len(questions))
+    reason_of = from_numpy(why.reason_of, known)
+    names = from_texts(chain.from_iterable(why.named_goals))
+    named_goals = from_lists(names, np.array(list(map(len, why.named_goals))))
+    fixes = None
+    if why.fixes is not None:
+        fixes = only_where(stored_column(why.fixes, questions.goals[0]), ~why.reachable)
+    return questions.answers(
+        _SCHEMA,
+        errors,
+        reachable=from_numpy(why.reachable, known),
+        inversions=why.inversions,
+        fix=fixes,
+        reaches=named_goals.take(reason_of),
+        reason=from_texts(why.reasons).take(reason_of),
     )

@@ -1,25 +1,25 @@
 """A board with the value of each of its moves, as a tablebase gives it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from slidedb.answers.checking import check_batch
-from slidedb.answers.oracle import Oracle
-from slidedb.answers.questions import read_questions
-from slidedb.answers.results import check_of, only, results, solutions
-from slidedb.answers.solving import Solving
-from slidedb.notation.settings import Settings
-from slidedb.puzzle.arrays import stack
+from slidedb.answers.checking import check_one
+from slidedb.answers.known_paths import KnownPath, known_paths
+from slidedb.answers.oracle import Oracle, raise_first
+from slidedb.answers.questions import Questions
+from slidedb.dataset.read.table import BEYOND_DEPTH, UNREACHABLE
+from slidedb.puzzle.arrays import Array, marked
 from slidedb.puzzle.board import Board
-from slidedb.puzzle.definition import Puzzle
-from slidedb.puzzle.moves import Metric, route, slide
-from slidedb.puzzle.parity import island
+from slidedb.puzzle.classic.rules import ClassicPuzzle
+from slidedb.puzzle.moves import Metric, Steps
+from slidedb.puzzle.rules import Puzzle
 
 
 @dataclass(frozen=True)
 class Move:
-    """A legal move of the blank. `tile` is the farthest that it slides."""
+    """A legal move. `tile` is the farthest that it slides."""
 
     move: str
     tile: int
@@ -46,41 +46,76 @@ class Position:
     fix: Board | None = None
 
 
-def position_of(oracle: Oracle, board: Board, puzzle: Puzzle) -> Position:
-    size, goal, metric = puzzle.size, puzzle.goal, puzzle.metric
-    around = {}
-    for move in (move for move in puzzle.moves if route(size, board.blank, move)):
-        slide(cells := list(board.cells), size, board.blank, move)
-        around[move] = Board(size, tuple(cells))
+def position_of(oracle: Oracle, question: Questions) -> Position:
+    puzzle, boards = question.puzzle, question.boards
+    board, steps = puzzle.boards(boards)[0], puzzle.steps(boards)
+    known = partial(Position, board, puzzle.goal, puzzle.metric)
+    distances = _known_distances(oracle, puzzle, np.concatenate([boards, steps.boards]))
+    own, around = int(distances[0]), distances[1:]
+    if own == UNREACHABLE:
+        why = check_one(oracle, question)
+        moves = _moves(question, steps, around, own)
+        return known(False, None, moves, reason=why.reason, fix=why.fix)
+    if own >= 0:
+        around[around == BEYOND_DEPTH] = own + 1  # they lie just past the table's depth limit
+        return known(True, own, _moves(question, steps, around, own), own, own)
+    unknown = around < 0
+    if not unknown.all():  # the board itself lies just past it
+        own = int(around[~unknown].min()) + 1
+        if puzzle.metric == "single":  # a move that does not get nearer gets farther
+            around[unknown] = own + 1
+        return known(True, own, _moves(question, steps, around, own), own, own)
 
-    def moves(distances: list[int], best: str = "") -> tuple[Move, ...]:
-        listed = (
-            Move(move, board.cells[after.blank], after, None if distance < 0 else distance)
-            for (move, after), distance in zip(around.items(), distances, strict=True)
-        )
-        return tuple(
-            sorted(listed, key=lambda m: (m.distance is None, m.distance or 0, m.move != best))
-        )
+    path = _best_known(oracle, puzzle, board)
+    length, is_first = len(path.codes), np.isin(steps.codes, path.codes[:1])
+    if path.is_proven:
+        around[is_first] = length - 1
+        around[~is_first] = _nearer_or_farther(oracle, puzzle, steps.boards[~is_first], length)
+    moves = _moves(question, steps, around, length, is_first)
+    if length:
+        known_paths.learn(puzzle, {board: path, moves[0].board: path.rest()})
+    return known(True, length if path.is_proven else None, moves, path.lower_bound, length)
 
-    unknown, boards = [-1] * len(around), stack([board, *around.values()], size)
-    if island(board) != island(goal):
-        why = only(results(check_batch(read_questions([board], Settings.of(size, goal))), check_of))
-        listed = moves(unknown)
-        return Position(board, goal, metric, False, None, listed, reason=why.reason, fix=why.fix)
-    table = oracle.table(puzzle)
-    own, *others = table.distances(boards).tolist() if table else [-1, *unknown]
-    if min(own, *others) >= 0:
-        return Position(board, goal, metric, True, own, moves(others), own, own)
-    question = read_questions([board], Settings.of(size, goal, metric))
-    found = only(solutions(Solving(oracle, fast=True)(question)))
-    if found.optimal and metric == "single":  # a move that does not get nearer gets farther
-        ceilings = np.full(len(around), found.length - 1)
-        nearer, errors = oracle.distances(puzzle, boards[1:], ceilings)
-        others = [
-            -1 if at in errors else int(d) if d >= 0 else found.length + 1
-            for at, d in enumerate(nearer)
-        ]
-    listed = moves(others, "".join(found.moves[:1]))
-    return Position(
-        board, goal, metric, True, found.distance, listed, found.lower_bound, found.length
-    )
+
+def _known_distances(oracle: Oracle, puzzle: Puzzle, boards: Array) -> Array:
+    """Only the classic puzzle has paths that are not proven. For any other, all are found."""
+    if isinstance(puzzle, ClassicPuzzle):
+        return oracle.look_up(puzzle, boards)[0]
+    distances, errors = oracle.distances(puzzle, boards)
+    raise_first(errors)
+    return distances
+
+
+def _best_known(oracle: Oracle, puzzle: Puzzle, board: Board) -> KnownPath:
+    """For a board that is beyond any table."""
+    if obstacle := oracle.why_no_search(puzzle, fast=True):
+        raise obstacle
+    earlier = known_paths.recall(puzzle, [board]).get(board)
+    if earlier and earlier.is_proven:
+        return earlier
+    found = oracle.quick_path(puzzle, board)
+    path = KnownPath(np.array(found.listed[0], np.int32), found.lower_bound)
+    return earlier.improved(path) if earlier else path
+
+
+def _nearer_or_farther(oracle: Oracle, puzzle: Puzzle, neighbours: Array, distance: int) -> Array:
+    """The distances around a board at this one, where a short search can tell which they are."""
+    ceiling = distance - 1 if puzzle.metric == "single" else distance  # a run may get no nearer
+    found, errors = oracle.distances(puzzle, neighbours, np.full(len(neighbours), ceiling))
+    found[(found < 0) & ~marked(errors, len(found))] = distance + 1
+    return found
+
+
+def _moves(
+    question: Questions, steps: Steps, distances: Array, own: int, is_first: Array | None = None
+) -> tuple[Move, ...]:
+    """The first of the path, then the nearest. An unknown distance ranks as the board's own."""
+    puzzle, before = question.puzzle, question.boards[steps.rows]
+    vacated = ((steps.boards == 0) & (before != 0)).argmax(axis=1)
+    names, tiles = puzzle.move_names(before, steps.codes), question.boards[0, vacated].tolist()
+    values = [None if distance < 0 else distance for distance in distances.tolist()]
+    moves = list(map(Move, names, tiles, puzzle.boards(steps.boards), values))
+    ranks = np.where(distances < 0, own, distances)
+    if is_first is not None:
+        ranks[is_first] = -1
+    return tuple(moves[at] for at in np.argsort(ranks, kind="stable"))

@@ -1,40 +1,24 @@
-"""Records as the objects that `check` and `solve` return."""
+"""Records as objects: a `Solution` for each path, or the error that takes its place."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from slidedb.answers.questions import Answers
+import numpy as np
+
+from slidedb.answers.questions import Answers, QuestionBatch
+from slidedb.answers.solving import Solving
 from slidedb.errors import SlideDBError, UnreachableBoardError
-from slidedb.notation.move_text import blank_move
-from slidedb.notation.one_board import parse_goal, parse_size
-from slidedb.puzzle.board import Board, board_of_stored
-from slidedb.puzzle.goals import goal_label
-from slidedb.puzzle.moves import Convention, Metric, slide
+from slidedb.notation.move_columns import read_moves
+from slidedb.notation.numbering import Numbering
+from slidedb.notation.settings import Settings
+from slidedb.puzzle.arrays import stack
+from slidedb.puzzle.board import Board, goal_label
+from slidedb.puzzle.kinds import puzzle_of
+from slidedb.puzzle.moves import Convention, Metric
 
 Result = TypeVar("Result")
 Record = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Check:
-    """The outcome of `check`. It is true exactly when the board is reachable."""
-
-    board: Board
-    goal: Board
-    reachable: bool
-    inversions: int
-    """The pairs of tiles that are out of numeric order, without the blank."""
-    reason: str
-    fix: Board | None
-    """For an unreachable board, a solvable one that differs by a swap of two tiles."""
-    reaches: tuple[str, ...]
-    """The named goals that the board can reach."""
-
-    def __bool__(self) -> bool:
-        return self.reachable
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +41,7 @@ class Solution:
     """No path is shorter."""
     optimal: bool = field(default=True, repr=False, compare=False)
     """Whether it is proven shortest, as it always is without `fast`."""
+    _numbering: Numbering | None = field(default=None, repr=False, compare=False)
 
     @property
     def length(self) -> int:
@@ -71,11 +56,13 @@ class Solution:
     @property
     def boards(self) -> list[Board]:
         """Every board along the way, from `board` to `goal`."""
-        size, cells, boards = self.board.size, list(self.board.cells), [self.board]
-        for move in self.moves:
-            slide(cells, size, boards[-1].blank, blank_move(cells, size, move, self.convention))
-            boards.append(Board(size, tuple(cells)))
-        return boards
+        puzzle, start = puzzle_of(self.goal, self.metric), stack([self.board], self.board.size)
+        settings = Settings.of(convention=self.convention)
+        moves = self.moves
+        if self._numbering and self.convention == "number":
+            moves = tuple(str(self._numbering.ours(int(tile))) for tile in moves)
+        written = read_moves(puzzle, [moves], np.zeros(1, int), start, settings)
+        return puzzle.boards(puzzle.boards_along(start, written.moves))
 
     def __str__(self) -> str:
         return moves_in_words(self.moves, self.lower_bound if not self.optimal else None)
@@ -90,36 +77,32 @@ class Solution:
 
 
 def moves_in_words(moves: Sequence[str], lower_bound: int | None = None) -> str:
-    doubt = f", not proven shortest (at least {lower_bound} are needed)" * bool(lower_bound)
-    count = f"{len(moves)} move{'s' * (len(moves) != 1)}"
+    doubt = f", not proven shortest (at least {lower_bound} are needed)" if lower_bound else ""
+    count = "1 move" if len(moves) == 1 else f"{len(moves)} moves"
     return f"{count}{doubt}: {' '.join(moves) or 'this is the goal'}"
 
 
-def results(answers: Answers, make: Callable[[Record], Result]) -> Iterator[Result | SlideDBError]:
+def results(
+    batch: QuestionBatch, answers: Answers, make: Callable[[Record], Result]
+) -> Iterator[Result | SlideDBError]:
     """For each record, its error, or what `make` gives once `board` and `goal` are boards."""
     for row, record in zip(answers.rows.tolist(), answers.records.to_pylist(), strict=True):
         if record["error"] is not None:
             yield answers.errors[row]
         else:
-            record["goal"] = goal = _goal(record["goal"], record["size"])
-            record["board"] = board_of_stored(record["board"], goal.size)
+            record["board"], record["goal"] = batch.asked[row]
             yield make(record)
 
 
-def check_of(record: Record) -> Check:
-    return Check(
-        board=record["board"],
-        goal=record["goal"],
-        reachable=record["reachable"],
-        inversions=record["inversions"],
-        reason=record["reason"],
-        fix=record["fix"] and board_of_stored(record["fix"], record["board"].size),
-        reaches=tuple(record["reaches"]),
-    )
-
-
-def solutions(pieces: Iterator[Answers]) -> Iterator[Solution | SlideDBError]:
-    return chain.from_iterable(results(answers, _solution_of) for answers in pieces)
+def solutions(solving: Solving, batch: QuestionBatch) -> Iterator[Solution | SlideDBError]:
+    for answers in solving(batch):
+        for row, found in zip(
+            answers.rows.tolist(), results(batch, answers, _solution_of), strict=True
+        ):
+            if row in answers.numberings and isinstance(found, Solution):
+                yield replace(found, _numbering=answers.numberings[row])
+            else:
+                yield found
 
 
 def _solution_of(record: Record) -> Solution | UnreachableBoardError:
@@ -145,8 +128,3 @@ def only(found: Iterator[Result | SlideDBError]) -> Result:
     if isinstance(result, SlideDBError):
         raise result
     return result
-
-
-@lru_cache(maxsize=64)
-def _goal(goal: str, size: str) -> Board:
-    return parse_goal(goal, parse_size(size))

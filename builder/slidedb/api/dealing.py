@@ -1,12 +1,14 @@
-"""Dealing solvable boards. Any size, with no dataset."""
+"""Dealing solvable boards. A table is needed only where no rule tells which they are."""
 
 from collections.abc import Iterator
 
+from slidedb.answers.dealing import deals
 from slidedb.api.arguments import checked
+from slidedb.api.request import Request
+from slidedb.dataset.spec import PathLike
 from slidedb.notation.one_board import BoardLike, SizeLike
-from slidedb.notation.settings import Settings
-from slidedb.puzzle import shuffles as deals
-from slidedb.puzzle.board import Board
+from slidedb.puzzle.arrays import random_source
+from slidedb.puzzle.board import Board, Rules
 
 
 def shuffle(
@@ -15,16 +17,21 @@ def shuffle(
     goal: BoardLike = "last",
     seed: int | None = None,
     walk: int | None = None,
+    blank: int | None = None,
+    rules: Rules | None = None,
+    board: BoardLike | None = None,
+    data: PathLike | None = None,
 ) -> Board:
     """A uniformly random solvable board that is not the goal. The size defaults to 3x3.
 
     With `walk`, the board after that many random moves instead, none undoing the last. A seed
-    gives the same board on every machine and in every release.
+    gives the same board on every machine and in every release. Tiles that the goal does not show
+    get the numbers that `board` has, or else the lowest unused.
 
     >>> shuffle("2x3", seed=1)
     Board('4 1 5/3 0 2')
     """
-    return next(shuffles(size, goal=goal, seed=seed, walk=walk))
+    return next(shuffles(**locals()))
 
 
 @checked
@@ -34,6 +41,10 @@ def shuffles(
     goal: BoardLike = "last",
     seed: int | None = None,
     walk: int | None = None,
+    blank: int | None = None,
+    rules: Rules | None = None,
+    board: BoardLike | None = None,
+    data: PathLike | None = None,
 ) -> Iterator[Board]:
     """An endless stream of independent deals, of which `shuffle` is the first.
 
@@ -41,7 +52,6 @@ def shuffles(
     >>> next(deck) == shuffle("2x3", seed=1)
     True
     """
-    end, source = Settings.of(size, goal).puzzle().goal, deals.random_source(seed)
-    if walk is None:
-        return deals.shuffles(end, source)
-    return deals.walks(end, walk, source)
+    request = Request.of(locals())
+    like = None if board is None else request.settings.read(board)[0]
+    return deals(request.puzzle(), like, walk, random_source(seed), request.catalog)

@@ -1,22 +1,16 @@
 """Verifying a dataset."""
 
-import os
-from pathlib import Path
+from functools import partial
 
 from slidedb.api.arguments import checked
 from slidedb.dataset.catalog import locate
 from slidedb.dataset.folder import Folder
-from slidedb.dataset.manifest import MANIFEST, Manifest
-from slidedb.dataset.read.files import open_store
 from slidedb.dataset.spec import PathLike
-from slidedb.dataset.verify.run import verify_folder
-from slidedb.dataset.verify.verification import Fault, Verification
-from slidedb.dataset.write.resources import Resources
+from slidedb.dataset.verify.verification import Verification, verify_folder
 from slidedb.errors import InputError
 from slidedb.runtime.cluster import Scheduler, connect
-from slidedb.runtime.machine import parse_memory, thread_count
+from slidedb.runtime.machine import parse_memory, usable_memory
 from slidedb.runtime.progress import Progress, reporting
-from slidedb.runtime.threads import Workers
 from slidedb.wording import option
 
 
@@ -42,27 +36,17 @@ def verify(
     ()
     """
     if quick and sample:
-        raise InputError(f"pass {option('quick', True)} or {option('sample')}, and not both")
+        both = option("quick", True) + " or " + option("sample")
+        raise InputError("pass " + both + ", and not both")
     folder = Folder(locate(dataset, data))
-    usable = Resources(memory=parse_memory(memory)).usable_memory()
+    usable = usable_memory(parse_memory(memory))
     if quick:
         return verify_folder(folder, None)
-    # Only a proof needs pyarrow.
-    from slidedb.dataset.verify.memory_plan import threads_and_index
-    from slidedb.dataset.verify.part_rows import PartRows
-    from slidedb.dataset.verify.proof import prove
-    from slidedb.dataset.verify.sampled import prove_sample
-
-    def faults(manifest: Manifest) -> list[Fault]:
-        if sample:
-            rows = PartRows(folder, manifest, Workers(1), report)
-            return prove_sample(rows, open_store(folder.path), int(sample), seed or 0, report)
-        count, index_bytes = threads_and_index(manifest, usable, thread_count(threads))
-        with Workers(count) as workers:
-            if cluster and isinstance(folder.absolute, Path):
-                cluster.require_file(folder.absolute / MANIFEST, os.R_OK)
-            rows = PartRows(folder, manifest, workers, report)
-            return prove(rows, cluster or workers, index_bytes, report)
+    from slidedb.dataset.verify.proof import prove_all, prove_sample  # only a proof needs pyarrow
 
     with reporting(progress) as report, connect(scheduler) as cluster:
-        return verify_folder(folder, faults, sample)
+        if sample:
+            proof = partial(prove_sample, folder, int(sample), seed or 0, usable, report)
+        else:
+            proof = partial(prove_all, folder, threads, usable, cluster, report)
+        return verify_folder(folder, proof, sample)

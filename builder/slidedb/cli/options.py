@@ -1,12 +1,67 @@
-"""The options that several commands share."""
+"""The options that several commands share, and the way from a command's flags to its function."""
 
+import inspect
 import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from slidedb.errors import InputError
+
+if TYPE_CHECKING:
+    from slidedb.api.request import Request
+    from slidedb.records.write.destination import Destination
+
+Result = TypeVar("Result")
+
+
+class Flags:
+    """A command's arguments, as the keywords of the public functions.
+
+    A command names its parameters as those functions do, and starts with `Flags(locals())`.
+    """
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        self._keywords = dict(arguments)
+        self._keywords["columns"] = assignments("--column", arguments.get("columns"))
+        if arguments.get("extras"):  # each --with may name several
+            self._keywords["extras"] = ",".join(arguments["extras"])
+        self._keywords["progress"] = sys.stderr.isatty()
+
+    def keywords_for(self, function: Callable[..., Any], **instead: Any) -> dict[str, Any]:
+        """Those that the function takes."""
+        taken = inspect.signature(function).parameters
+        return {name: value for name, value in self._keywords.items() if name in taken} | instead
+
+    def call(self, function: Callable[..., Result], **instead: Any) -> Result:
+        return function(**self.keywords_for(function, **instead))
+
+    def request(self, **instead: Any) -> "Request":
+        from slidedb.api.request import Request  # it takes a while to load
+
+        return self.call(Request, audience="shell", **instead)
+
+
+def destination(
+    format: str | None = None, output: Path | None = None, *sources: str | None
+) -> "Destination":
+    """Where the results go, which may be none of the files that the command reads."""
+    from slidedb.records.write.destination import Destination
+
+    return Destination(format, output, tuple(source for source in sources if source))
+
+
+def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
+    """The values of a repeatable option that takes NAME=VALUE."""
+    values = {}
+    for text in texts or ():
+        if "=" not in text:
+            raise InputError(f"{flag} takes name=value, not {text!r}")
+        name, value = text.split("=", 1)
+        values[name] = value
+    return values
 
 
 def _option(name: str, metavar: str, text: str, *choices: str) -> Any:
@@ -24,7 +79,29 @@ Size = Annotated[str | None, _option("--size", "SIZE", "Rows x columns, such as 
 Goal = Annotated[
     str | None,
     _option(
-        "--goal", "GOAL", "last (default), first, spiral or a board.", "last", "first", "spiral"
+        "--goal",
+        "GOAL",
+        "The solved board: last (default), first, spiral, or a picture in which ? is anything.",
+        "last",
+        "first",
+        "spiral",
+    ),
+]
+Rules = Annotated[
+    str | None,
+    _option(
+        "--rules",
+        "RULES",
+        "tiles (default), blocks (Klotski) or cars (Rush Hour).",
+        "tiles",
+        "blocks",
+        "cars",
+    ),
+]
+Pieces = Annotated[
+    str | None,
+    _option(
+        "--board", "BOARD", "A board that gives the pieces and walls, where the goal does not."
     ),
 ]
 Metric = Annotated[
@@ -32,8 +109,11 @@ Metric = Annotated[
     _option(
         "--metric",
         "METRIC",
-        "single (default): a move is one tile. multi: a move is any run of tiles in a line.",
-        *("single", "multi"),
+        "single: a move is one cell, the default for tiles. multi: any run of tiles in a line. "
+        "piece: one piece going any distance, the default for blocks and cars.",
+        "single",
+        "multi",
+        "piece",
     ),
 ]
 Moves = Annotated[
@@ -41,13 +121,25 @@ Moves = Annotated[
     _option(
         "--moves",
         "CONVENTION",
-        "blank (default): the way the blank goes. tile: the way the tile goes. number: the tile.",
-        *("blank", "tile", "number"),
+        "blank (default): the way the blank goes. tile: the way the tile goes. number: which tile.",
+        "blank",
+        "tile",
+        "number",
+    ),
+]
+Directions = Annotated[
+    str | None,
+    _option(
+        "--directions", "U,D,L,R", "Your codes or words for up, down, left and right: 0,2,3,1."
     ),
 ]
 Data = Annotated[
     str | None,
-    _option("--data", "DIR", "The folder or URL of datasets. Else SLIDEDB_DATA, else ./data."),
+    _option(
+        "--data",
+        "DIR",
+        "The folder or URL of datasets. The default is $SLIDEDB_DATA, or else ./data.",
+    ),
 ]
 # A script may pass --data to every command, even those that read no dataset.
 UnusedData = Annotated[Path | None, typer.Option("--data", hidden=True)]
@@ -57,12 +149,31 @@ Dataset = Annotated[
 File = Annotated[
     str | None,
     _option(
-        "--file", "FILE", "Text, CSV, JSON, Parquet or Excel, gzipped or not. - is standard input."
+        "--file",
+        "FILE",
+        "Read text, CSV, JSON, Parquet or Excel, gzipped or not. - is standard input.",
     ),
 ]
 Columns = Annotated[
     list[str] | None,
-    _option("--column", "KIND=NAME", "Which column holds the board, goal, moves and so on."),
+    _option(
+        "--column",
+        "KIND=NAME",
+        "Which column holds the board, goal, moves and so on: board=Puzzle, or a path such as "
+        "board=state.grid. Repeatable.",
+    ),
+]
+Pattern = Annotated[
+    str | None,
+    _option(
+        "--pattern",
+        "REGEX",
+        "Read only what matches in the file. Named groups are columns: (?P<board>...).",
+    ),
+]
+Blank = Annotated[
+    int | None,
+    _option("--blank", "N", "The number that is the blank. Beside it, 0 is the first tile."),
 ]
 Pairs = Annotated[
     bool, typer.Option("--pairs", help="In the file, each board is followed by its goal.")
@@ -79,7 +190,7 @@ Order = Annotated[
 ]
 Extras = Annotated[
     list[str] | None,
-    _option("--with", "COLUMNS", "More columns: cells, optimal_moves or cells,optimal_moves."),
+    _option("--with", "COLUMNS", "More columns: any of cells,optimal_moves,prompt."),
 ]
 By = Annotated[
     str | None, _option("--by", "COLUMN", "Totals for each value, such as each student or model.")
@@ -87,7 +198,13 @@ By = Annotated[
 Format = Annotated[
     str | None,
     _option(
-        "--format", "FORMAT", "text (default), csv, jsonl or json.", "text", "csv", "jsonl", "json"
+        "--format",
+        "FORMAT",
+        "Write text (default), csv, jsonl or json.",
+        "text",
+        "csv",
+        "jsonl",
+        "json",
     ),
 ]
 Output = Annotated[
@@ -101,9 +218,12 @@ Output = Annotated[
 MaxDepth = Annotated[
     int | None, _option("--max-depth", "N", "Only the states within N moves of the goal.")
 ]
-Threads = Annotated[int | None, _option("--threads", "N", "The default is one for each core.")]
+Threads = Annotated[
+    int | None, _option("--threads", "N", "How many threads. The default is one for each core.")
+]
 Memory = Annotated[
-    str | None, _option("--memory", "AMOUNT", "Such as 2GB. The default is all that is free.")
+    str | None,
+    _option("--memory", "AMOUNT", "The most to use, such as 2GB. The default is all that is free."),
 ]
 Scheduler = Annotated[
     str | None, _option("--scheduler", "ADDRESS", "Run on the Dask cluster of this scheduler.")
@@ -113,28 +233,3 @@ Timeout = Annotated[
 ]
 Seed = Annotated[int | None, _option("--seed", "N", "The same seed gives the same boards.")]
 Count = Annotated[int, typer.Option("-n", metavar="N", help="How many boards.")]
-
-
-def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
-    """The values of a repeatable option that takes NAME=VALUE."""
-    if bad := [text for text in texts or () if "=" not in text]:
-        raise InputError(f"{flag} takes name=value, not {bad[0]!r}")
-    return dict(text.split("=", 1) for text in texts or ())
-
-
-def joined(texts: list[str] | None) -> str | None:
-    return ",".join(texts) if texts else None
-
-
-def file_options(columns: list[str] | None, pairs: bool) -> dict[str, Any]:
-    """The keywords that say how to read a file."""
-    return {"columns": assignments("--column", columns), "pairs": pairs}
-
-
-def note(text: str) -> None:
-    """Tell the user something that is not a result."""
-    print(text, file=sys.stderr)
-
-
-def wants_progress() -> bool:
-    return sys.stderr.isatty()

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, parse_manifest
+from slidedb.dataset.manifest import MANIFEST, PART_FOLDERS, Manifest, Part, parse_manifest
 from slidedb.dataset.remote import Url
 from slidedb.dataset.spec import Location, spec_of_name
 from slidedb.errors import DamagedDatasetError, DatasetError
 from slidedb.runtime.memo import Memo
 from slidedb.runtime.threads import Workers
-from slidedb.wording import option
+from slidedb.wording import BuildCommand, option
 
 CHANGED = "its checksum does not match the manifest"
 _MAX_MANIFEST_BYTES = 1 << 28  # room for the 524,160 parts of sixteen cells
@@ -27,7 +27,8 @@ class Folder:
     """Messages name it by `path`. It is read by `absolute`, as the working folder may change."""
 
     def __init__(self, path: Location) -> None:
-        self.path, self.absolute = path, path if isinstance(path, Url) else path.absolute()
+        self.path = path
+        self.absolute = path if isinstance(path, Url) else path.absolute()
 
     def shown(self, file: str = "") -> Path | str:
         """A file or the folder as users see it: a path, or a URL without its secrets."""
@@ -66,16 +67,18 @@ class Folder:
         if isinstance(self.absolute, Url):
             return []
         faults = {}
-        for part in manifest.parts:
+        for part in manifest.files:
             path = self.absolute / part.file
             if not path.is_file():
                 faults[part.file] = "it is missing"
-            elif (length := path.stat().st_size) != part.bytes:
+                continue
+            length = path.stat().st_size
+            if length != part.bytes:
                 faults[part.file] = f"it has {length:,} bytes, and should have {part.bytes:,}"
-        listed = {part.file for part in manifest.parts}
-        faults |= {
-            file: "it is not in the manifest" for file in self._files() if file not in listed
-        }
+        listed = {part.file for part in manifest.files}
+        for file in self._files():
+            if file not in listed:
+                faults[file] = "it is not in the manifest"
         return [self.damage(file, fault, manifest) for file, fault in faults.items()]
 
     def file_faults(self, manifest: Manifest) -> list[DamagedDatasetError]:
@@ -84,14 +87,16 @@ class Folder:
         known = {fault.file for fault in faults}
 
         def check(part: Part) -> DamagedDatasetError | None:
+            if self.shown(part.file) in known:
+                return None
             try:
-                is_sound = self.shown(part.file) in known or self.digest(part) == part.sha256
+                is_sound = self.digest(part) == part.sha256
             except DamagedDatasetError as error:
                 return error
             return None if is_sound else self.damage(part.file, CHANGED, manifest)
 
         with Workers() as workers:
-            return faults + list(filter(None, workers.run(check, manifest.parts)))
+            return faults + list(filter(None, workers.run(check, manifest.files)))
 
     def digest(self, part: Part) -> str:
         whole = hashlib.sha256()
@@ -122,15 +127,16 @@ class Folder:
                 file.seek(start)
                 return file.read(stop - start)
         except OSError as error:
-            raise DatasetError(
-                f"cannot read {self.path / part.file}: {error.strerror}. If it was being rebuilt, "
-                f"try again; if it is lost, run its build again with {option('force', True)}."
-            ) from None
+            cause = f"cannot read {self.path / part.file}: {error.strerror}. "
+            advice = "If it was being rebuilt, try again; if it is lost, run its build again with "
+            raise DatasetError(cause + advice + option("force", True) + ".") from None
 
     def stamps(self) -> Stamps:
         """Values that change whenever a file is written, replaced, added or removed."""
+        if isinstance(self.absolute, Url):
+            return ()
         found = []
-        for file in () if isinstance(self.absolute, Url) else (MANIFEST, *self._files()):
+        for file in (MANIFEST, *self._files()):
             with suppress(OSError):
                 stat = os.stat(f"{self.absolute}/{file}")  # noqa: PTH116 - each lookup does this
                 found.append((file, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
@@ -150,7 +156,7 @@ class Folder:
         """The error for a faulty file, with the way to rebuild it."""
         return DamagedDatasetError(self.shown(file), fault, self.rebuild_command(manifest))
 
-    def rebuild_command(self, manifest: Manifest | None) -> str:
+    def rebuild_command(self, manifest: Manifest | None) -> BuildCommand:
         """Without a manifest to trust, the folder's name says what it held."""
         data: Location
         if isinstance(self.absolute, Url) or isinstance(self.path, Url):
@@ -160,33 +166,44 @@ class Folder:
             name = self.absolute.resolve().name
             data = (self.path if is_here else self.absolute).parent
         spec = manifest.spec if manifest else spec_of_name(name)
-        return spec.build_command(data, "--force") if spec else "slidedb build SIZE --force"
+        if spec is None:
+            return BuildCommand("SIZE", (("force", True),))
+        return spec.build_command(data, force=True)
 
     def litter(self) -> list[str]:
         """What macOS and Windows leave among the parts. Other programs may trip over it."""
-        seen = [name for name in self._names() if name[0] != "." or name.endswith(".parquet")]
-        return [f"{STATES}/{name}" for name in seen if not _may_be_part(name)]
+        return [
+            f"{folder}/{name}"
+            for folder, name in self._names()
+            if (name[0] != "." or name.endswith(".parquet")) and not _may_be_part(name)
+        ]
 
     def _fetch(self, url: Url, part: Part, start: int, stop: int) -> bytes:
-        if not (whole := _sent_whole.peek((url, part.sha256))):
-            if (sent := url.read(start, stop)) is None:
-                raise self.damage(part.file, "it is missing", None)
-            if len(sent) <= min(stop, part.bytes + 1) - start:
-                return sent
-            whole = sent
-            if hashlib.sha256(sent).hexdigest() == part.sha256:
-                _sent_whole.get((url, part.sha256), lambda: sent)
-        piece: bytes = whole[start:stop]
-        return piece
+        key = url, part.sha256
+        kept: bytes | None = _sent_whole.peek(key)
+        if kept:
+            return kept[start:stop]
+        sent = url.read(start, stop)
+        if sent is None:
+            raise self.damage(part.file, "it is missing", None)
+        if len(sent) <= min(stop, part.bytes + 1) - start:
+            return sent
+        # The server ignored the range. A sound part is kept, so that it is sent only once.
+        if hashlib.sha256(sent).hexdigest() == part.sha256:
+            _sent_whole.get(key, lambda: sent)
+        return sent[start:stop]
 
     def _files(self) -> list[str]:
-        return [f"{STATES}/{name}" for name in self._names() if _may_be_part(name)]
+        return [f"{folder}/{name}" for folder, name in self._names() if _may_be_part(name)]
 
-    def _names(self) -> list[str]:
-        if isinstance(self.absolute, Path):
+    def _names(self) -> list[tuple[str, str]]:
+        """What lies in each folder of parts."""
+        names = []
+        for folder in PART_FOLDERS if isinstance(self.absolute, Path) else ():
             with suppress(OSError):
-                return sorted(os.listdir(self.absolute / STATES))  # noqa: PTH208
-        return []
+                listed = os.listdir(f"{self.absolute}/{folder}")  # noqa: PTH208
+                names += [(folder, name) for name in sorted(listed)]
+        return names
 
 
 def _may_be_part(name: str) -> bool:

@@ -2,6 +2,8 @@
 
 import pyarrow as pa
 
+from slidedb.dataset.spec import Spec
+
 MOVE_COLUMNS = ["parent_move", "optimal_moves"]
 SCHEMA = pa.schema(
     [
@@ -12,3 +14,13 @@ SCHEMA = pa.schema(
         pa.field("optimal_moves", pa.string(), nullable=False),
     ]
 )
+_ISLAND = pa.field("island", pa.int64(), nullable=False)
+UNREACHABLE_SCHEMA = pa.schema([SCHEMA.field("board"), SCHEMA.field("rank"), _ISLAND])
+
+
+def schema_of(spec: Spec) -> pa.Schema:
+    """Version 2 adds the key that the parent move leads to, and may add the island."""
+    if spec.format_version == 1:
+        return SCHEMA
+    schema = SCHEMA.append(pa.field("parent", pa.string()))
+    return schema.append(_ISLAND) if spec.has_islands else schema

@@ -21,8 +21,11 @@ class SealingFile(io.RawIOBase):
     """Works out a part's checksums as it is written. It is complete once `finish` has returned."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._whole, self._length = file, hashlib.sha256(), 0
-        self._pending, self._digests = bytearray(), bytearray()
+        self._file = file
+        self._whole = hashlib.sha256()
+        self._length = 0
+        self._pending = bytearray()  # written to us, and not yet passed on
+        self._digests = bytearray()
         self._is_sealed = False
 
     def writable(self) -> bool:
@@ -35,7 +38,8 @@ class SealingFile(io.RawIOBase):
         self._pending += data
         self._length += len(data)
         if not self._is_sealed and len(self._pending) >= _HELD_BYTES:
-            self._digests += run_digests(self._pass_on(len(self._pending) // RUN_BYTES * RUN_BYTES))
+            whole_runs = len(self._pending) // RUN_BYTES
+            self._digests += run_digests(self._pass_on(whole_runs * RUN_BYTES))
         return len(data)
 
     def seal(self) -> dict[bytes, bytes]:
@@ -68,7 +72,9 @@ class Seal:
     @classmethod
     def in_footer(cls, footer: bytes, length: int) -> "Seal | None":
         start = length - len(footer)
-        listed = footer.partition(_LABEL)[2][: 2 * _DIGEST_BYTES * -(-start // RUN_BYTES)]
+        _, _, after_label = footer.partition(_LABEL)
+        hex_digits = 2 * _DIGEST_BYTES * _runs_in(start)
+        listed = after_label[:hex_digits]
         return cls(footer, start, bytes.fromhex(listed.decode())) if listed else None
 
     @property
@@ -81,11 +87,19 @@ class Seal:
         """Checked bytes that cover the span, and where they start. None if any is wrong."""
         if start >= self.start_of_end:
             return self.start_of_end, self.end
-        first, past = start // RUN_BYTES, -(-min(stop, self.start_of_end) // RUN_BYTES)
+        first = start // RUN_BYTES
+        past = _runs_in(min(stop, self.start_of_end))
         runs = fetch(first * RUN_BYTES, min(past * RUN_BYTES, self.start_of_end))
         if run_digests(runs) != self.digests[first * _DIGEST_BYTES : past * _DIGEST_BYTES]:
             return None
-        return first * RUN_BYTES, runs + self.end if stop > self.start_of_end else runs
+        if stop > self.start_of_end:
+            runs += self.end
+        return first * RUN_BYTES, runs
+
+
+def _runs_in(length: int) -> int:
+    """The last may be short."""
+    return -(-length // RUN_BYTES)
 
 
 def run_digests(data: bytes | bytearray) -> bytes:

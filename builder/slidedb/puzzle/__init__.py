@@ -1,1 +1,1 @@
-"""Boards, goals, moves, parity, numbering, estimates and shuffles. Touches no files."""
+"""Boards, and the rules of each kind of puzzle, which `rules.Puzzle` lists. Touches no files."""

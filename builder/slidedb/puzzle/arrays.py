@@ -1,7 +1,8 @@
 """Many boards at once, as the rows of an `(n, cells)` array."""
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+import hashlib
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,13 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.moves import DIRECTIONS, move_length, route
 
 Array = NDArray[Any]
 
 MAX_RANK_CELLS = 20  # 21! does not fit in an int64
-_FEW_CELLS = 64  # up to here, comparing every pair of cells beats cleverer ways
-_CACHED_CELLS = 1 << 17
+_MOST_COUNTED = 1 << 16  # up to here, counting every value beats sorting
 _LETTER_GAP = ord("a") - ord("0") - 10
 
 
@@ -28,11 +27,6 @@ def stack(boards: Sequence[Board], size: Size) -> Array:
     """The boards as the rows of an array."""
     tiles = chain.from_iterable([board.cells for board in boards])
     return np.fromiter(tiles, tile_type(size), len(boards) * size.cells).reshape(-1, size.cells)
-
-
-def unstack(boards: Array, size: Size) -> list[Board]:
-    """The inverse of `stack`."""
-    return [Board(size, tuple(cells)) for cells in boards.tolist()]
 
 
 def rows_by_value(values: Array) -> Iterator[Array]:
@@ -67,100 +61,51 @@ def from_keys(keys: Array) -> Array:
     return from_characters(np.ascontiguousarray(keys).view(np.uint8).reshape(-1, keys.itemsize))
 
 
-def blanks(boards: Array) -> Array:
-    """The blank's cell in each board."""
-    cells: Array = boards.argmin(axis=1)
-    return cells
+def places(marks: Array) -> list[int]:
+    """Where the marks are true."""
+    found: list[int] = np.flatnonzero(marks).tolist()
+    return found
 
 
-def are_boards(rows: Array) -> Array:
-    """Whether each row of numbers holds every tile once."""
-    cells = rows.shape[1]
-    if cells > _FEW_CELLS or rows.dtype.kind == "f":
-        in_order: Array = (np.sort(rows, axis=1) == np.arange(cells)).all(axis=1)
-        return in_order
-    narrow = rows.astype(np.uint8)
-    seen = np.zeros(len(rows), np.min_scalar_type((1 << cells) - 1))
-    for column in np.ascontiguousarray(narrow.T):
-        seen |= seen.dtype.type(1) << column
-    whole: Array = seen == (1 << cells) - 1
-    if rows.min(initial=0) < 0 or rows.max(initial=0) >= cells:
-        whole &= (narrow == rows).all(axis=1)
-    return whole
+def marked(chosen: Iterable[int], count: int) -> Array:
+    """The inverse of `places`."""
+    marks = np.zeros(count, bool)
+    marks[list(chosen)] = True
+    return marks
 
 
-def count_inversions(boards: Array) -> Array:
-    """`parity.inversions` of each board."""
-    count, cells = boards.shape
-    if cells > _FEW_CELLS:
-        step = max(1, _CACHED_CELLS // cells)
-        parts = [_inversions_by_halves(boards[at : at + step]) for at in range(0, count, step)]
-        total = np.concatenate([np.zeros(0, np.int64), *parts])
-    else:
-        columns, total = np.ascontiguousarray(boards.T), np.zeros(count, np.int16)
-        for cell in range(cells - 1):
-            total += (columns[cell + 1 :] < columns[cell]).view(np.uint8).sum(0, np.uint8)
-    # That counted the blank as smaller than every tile before it.
-    tiles_alone: Array = total - blanks(boards)
-    return tiles_alone
+def random_source(seed: int | None) -> np.random.PCG64:
+    """The stream of a seed, which may be any integer, or a fresh stream for None."""
+    if seed is None:
+        seed = secrets.randbits(128)
+    return np.random.PCG64(int.from_bytes(hashlib.sha256(b"%d" % int(seed)).digest()))
 
 
-def _inversions_by_halves(boards: Array) -> Array:
-    """Part the low tiles from the high ones, count the pairs that cross, and repeat in each half.
-
-    Tiles added in order at the end make no inversion, and let every group be halved evenly.
-    """
-    count, cells = boards.shape
-    half = 1 << (cells - 1).bit_length()
-    groups = np.tile(np.arange(half, dtype=np.uint16), (count, 1))
-    groups[:, :cells] = boards
-    total = np.zeros(count, np.int64)
-    while half := half // 2:
-        low, high = (np.flatnonzero((groups & half) == side) for side in (0, half))
-        # A low tile has passed as many high ones as it lies beyond its place among the low.
-        passed = (low & (2 * half - 1)).reshape(count, -1, half) - np.arange(half)
-        total += passed.sum(axis=(1, 2))
-        groups = np.hstack([groups.take(side).reshape(-1, half) for side in (low, high)])
-    return total
+def spelled(boards: Array, alphabet: bytes) -> Array:
+    """Keys in which each cell's character is at its place in the alphabet."""
+    characters = boards.astype(np.uint8, copy=False).tobytes().translate(alphabet.ljust(256))
+    return np.frombuffer(characters, f"S{boards.shape[1]}")
 
 
-def islands(boards: Array, size: Size) -> Array:
-    """`parity.island` of each board."""
-    sums: Array = count_inversions(boards) + (size.cols - 1) * (blanks(boards) // size.cols)
-    return sums & 1
+def unspelled(keys: Array, alphabet: bytes) -> Array:
+    """The inverse of `spelled`. Where a character stands twice, the first place counts."""
+    meanings = bytes.maketrans(alphabet[::-1], bytes(reversed(range(len(alphabet)))))
+    cells = bytearray(keys.tobytes().translate(meanings))
+    return np.frombuffer(cells, np.uint8).reshape(-1, keys.itemsize)
 
 
-def swap_last_tiles(boards: Array) -> Array:
-    """The boards with their last two tiles swapped, which pairs one island with the other."""
-    swapped, rows = boards.copy(), np.arange(len(boards))
-    second = boards.shape[1] - 1 - (boards[:, -1] == 0)
-    first = second - 1 - (boards[rows, second - 1] == 0)
-    swapped[rows, first], swapped[rows, second] = boards[rows, second], boards[rows, first]
-    return swapped
+def distinct(values: Array) -> tuple[list[int], Array]:
+    """The values in use, rising, and each one's place among them. They are not negative."""
+    if values.max(initial=0) > _MOST_COUNTED:
+        used, chosen = np.unique(values, return_inverse=True)
+        return used.tolist(), chosen
+    is_used = np.bincount(values) > 0
+    return places(is_used), (is_used.cumsum() - 1).take(values)
 
 
-def make_moves(boards: Array, size: Size, moves: tuple[str, ...], chosen: Array | int) -> Array:
-    """Each board after `moves[chosen]`. A board on which its move is illegal stays as it is."""
-    moved, blank = boards.copy(), blanks(boards)
-    steps, lengths = _runs(size, moves)
-    cells, here = moved.reshape(-1), blank + np.arange(0, moved.size, size.cells)
-    step, left = steps[chosen], lengths[chosen] * legal_moves(size, moves)[blank, chosen]
-    for done in range(left.max(initial=0)):
-        there = here + step * (left > done)
-        cells[here] = cells[there]
-        here = there
-    cells[here] = 0
-    return moved
-
-
-@lru_cache(maxsize=16)
-def legal_moves(size: Size, moves: tuple[str, ...]) -> Array:
-    """A boolean table, by blank cell and move, of the moves that stay on the board."""
-    return np.array([[bool(route(size, at, move)) for move in moves] for at in range(size.cells)])
-
-
-@lru_cache(maxsize=16)
-def _runs(size: Size, moves: tuple[str, ...]) -> tuple[Array, Array]:
-    """For each move, the cells that the blank goes forward at each step, and the steps."""
-    headings = np.array([DIRECTIONS[move[0]] for move in moves])
-    return headings @ (size.cols, 1), np.array([move_length(move) for move in moves])
+def found_at(ordered: Array, wanted: Array) -> Array:
+    """Where each wanted value lies in a sorted array, or -1."""
+    if not len(ordered):
+        return np.full(len(wanted), -1)
+    rows = ordered.searchsorted(wanted)
+    return np.where(ordered.take(rows, mode="clip") == wanted, rows, -1)

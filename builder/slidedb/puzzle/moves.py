@@ -1,61 +1,123 @@
-"""Moves. Inside slidedb a move is always the blank's direction: `U`, or `U2` for a run of two."""
+"""Moves of any puzzle, many at once. A move is a code, which only its puzzle can interpret."""
 
-from functools import lru_cache
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Literal, NamedTuple, Self
 
-from slidedb.errors import IllegalMoveError
-from slidedb.puzzle.board import Size
+import numpy as np
 
-Metric = Literal["single", "multi"]
+from slidedb.errors import SlideDBError
+from slidedb.puzzle.arrays import Array
+
+Metric = Literal["single", "multi", "piece"]
 Convention = Literal["blank", "tile", "number"]
-
-DIRECTIONS = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
-_OPPOSITES = str.maketrans("UDLR", "DURL")
+WAY_WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 
 
-def move_name(direction: str, length: int) -> str:
-    """`U` for one tile, `U2` for two."""
-    return direction if length == 1 else f"{direction}{length}"
+@dataclass(frozen=True)
+class Steps:
+    """Moves from the boards of a batch. They go by board, and then in the puzzle's order."""
+
+    rows: Array  # the board that each starts from
+    codes: Array
+    boards: Array  # where each leads
+
+    def __getitem__(self, chosen: Array) -> "Steps":
+        return Steps(self.rows[chosen], self.codes[chosen], self.boards[chosen])
+
+    @property
+    def turns(self) -> Array:
+        """Each one's place among those of its board, from 0."""
+        turns: Array = np.arange(len(self.rows)) - self.rows.searchsorted(self.rows)
+        return turns
 
 
-def move_length(move: str) -> int:
-    """How many tiles the move slides."""
-    return int(move[1:] or 1)
+@dataclass(frozen=True)
+class MoveLists:
+    """Lists of moves, end to end: `[3, 3]` and `[4]` are the codes 3, 3, 4 and the counts 2, 1."""
+
+    codes: Array
+    counts: Array
+
+    @classmethod
+    def of(cls, lists: Iterable[Sequence[int]]) -> Self:
+        listed = list(lists)
+        codes = np.fromiter(chain.from_iterable(listed), np.int32)
+        return cls(codes, np.fromiter(map(len, listed), np.int64))
+
+    @classmethod
+    def singly(cls, codes: Array) -> Self:
+        """A list for each move."""
+        return cls(codes, np.ones(len(codes), np.int64))
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each list begins."""
+        starts: Array = self.counts.cumsum() - self.counts
+        return starts
+
+    def part(self, rows: Array, start: Array | int = 0, stop: Array | None = None) -> "MoveLists":
+        """The lists in these rows, each from its `start` and up to its `stop`."""
+        counts = (self.counts[rows] if stop is None else stop) - start
+        shifts = self.starts[rows] + start - (counts.cumsum() - counts)
+        return MoveLists(self.codes[np.arange(counts.sum()) + shifts.repeat(counts)], counts)
+
+    def replacing(self, rows: Array, others: "MoveLists") -> "MoveLists":
+        """With the other lists in these rows."""
+        if not len(rows):
+            return self
+        both = MoveLists(np.append(self.codes, others.codes), np.append(self.counts, others.counts))
+        sources = np.arange(len(self.counts))
+        sources[rows] = len(sources) + np.arange(len(rows))
+        return both.part(sources)
+
+    def running_totals(self, values: Array, initial: Array) -> Array:
+        """For each move, its list's initial value plus the values of the moves so far."""
+        totals = np.concatenate([[0], values.cumsum()])
+        running: Array = totals[1:] + (initial - totals[self.starts]).repeat(self.counts)
+        return running
 
 
-def opposite(move: str) -> str:
-    """The move that undoes this one, which is also the way its tiles travel."""
-    return move.translate(_OPPOSITES)
+@dataclass(frozen=True)
+class Paths:
+    """What is known of one board's shortest paths."""
+
+    listed: Sequence[Sequence[int]]  # the first in the puzzle's order; none if none was found
+    count: int  # of those met, which may be more than are listed
+    lower_bound: int  # no path is shorter
+    is_unreachable: bool = False
+    obstacle: SlideDBError | None = None  # why the search stopped, if not for time or a ceiling
+
+    @classmethod
+    def through(cls, layers: Iterable["Links"], most: int) -> Self:
+        """All the paths from one state through these layers, each of whose links is on one."""
+        ways = [1]  # the paths to each state of the latest layer
+        paths = [(0, list[int]())]  # the first few, each with its end
+        for starts, codes, ends in layers:
+            links: list[list[tuple[int, int]]] = [[] for _ in ways]
+            onward = [0] * (int(ends.max()) + 1)
+            for start, code, end in zip(
+                starts.tolist(), codes.tolist(), ends.tolist(), strict=True
+            ):
+                links[start].append((code, end))
+                onward[end] += ways[start]
+            paths = [(end, [*path, code]) for at, path in paths for code, end in links[at]][:most]
+            ways = onward
+        return cls([path for _, path in paths], sum(ways), len(paths[0][1]))
 
 
-@lru_cache(maxsize=256)
-def all_moves(size: Size, metric: Metric) -> tuple[str, ...]:
-    """Every move of the puzzle, in the order U, D, L, R and shorter first."""
-    sides = {"U": size.rows, "D": size.rows, "L": size.cols, "R": size.cols}
-    return tuple(
-        move_name(direction, length)
-        for direction, side in sides.items()
-        for length in range(1, side if metric == "multi" else 2)
-    )
+class Links(NamedTuple):
+    """Moves between numbered states. Those from one state come in the puzzle's order."""
+
+    starts: Array
+    codes: Array
+    ends: Array
 
 
-@lru_cache(maxsize=1 << 16)
-def route(size: Size, blank: int, move: str) -> range | None:
-    """The cells that the blank visits, its own first. None if it would leave the board."""
-    (down, right), length = DIRECTIONS[move[0]], move_length(move)
-    row, col = divmod(blank, size.cols)
-    if not (0 <= row + down * length < size.rows and 0 <= col + right * length < size.cols):
-        return None
-    step = down * size.cols + right
-    return range(blank, blank + step * (length + 1), step)
+class Words(NamedTuple):
+    """A text for each of many things, with those that repeat held once."""
 
-
-def slide(cells: list[int], size: Size, blank: int, move: str) -> int:
-    """Make the move in place, and return the blank's new cell."""
-    visited = route(size, blank, move)
-    if visited is None:
-        raise IllegalMoveError(f"{move} takes the blank off the board")
-    for cell in visited[1:]:
-        cells[blank], blank = cells[cell], cell
-    cells[blank] = 0
-    return blank
+    texts: Sequence[str]
+    chosen: Array  # for each thing, a place in `texts`

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from slidedb.notation.board_text import MAX_TEXT
-from slidedb.notation.settings import SETTINGS
+from slidedb.notation.settings import RENUMBERED, SETTINGS
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
 
@@ -15,13 +15,21 @@ _MEANINGS = {
     "tile": "letters give the way the tile travels",
     "number": "numbers name the tile that moves",
 }
+_PIECE_MOVES = "moves name a piece and the way it goes"  # the `tile` of blocks and cars
+# `# size 3x3, goal last, metric single, moves blank (letters give ...)`
 _HEADING = re.compile(
-    r"# size (?P<size>\d++x\d++)(?:, goal (?P<goal>[a-z]++|[\d /]++))?"
-    r"(?:, metric (?P<metric>\w++))?(?:, moves (?P<convention>\w++)(?: \([\w ]++\))?)?"
+    r"# size (?P<size>\d++x\d++)(?:, goal (?P<goal>[\w /#?.<>^]++))?"
+    r"(?:, metric (?P<metric>\w++))?(?:, rules (?P<rules>\w++))?"
+    rf"(?:, {_PIECE_MOVES}|, moves (?P<convention>\w++)(?: \([\w ]++\))?)?"
+    r"(?:, renumbered from (?P<renumbered>[-\w ]++))?"
 )
+# The start of what a spreadsheet would run, after any guards that it already has.
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[-=+@])")
+# A negative number starts like a formula, and is harmless.
 _NEGATIVE = re.compile(r"-[0-9]++(?:\.[0-9]++)?(?:e[-+]?[0-9]++)?")
+# What a bare cell of the text table would lose, or what would end it early.
 _NOT_BARE = re.compile(r'^[#\s]|[|"]|\s$')
+# A bar, and then a JSON string or else bare text.
 _TABLE_CELL = re.compile(
     r'\|\s*+(?:("(?:[^"\\]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")\s*+(?=\||$)|([^|]*+))'
 )
@@ -29,16 +37,27 @@ _TABLE_CELL = re.compile(
 
 def heading(settings: Mapping[str, str]) -> str:
     """The comment that states the settings of the boards below it."""
-    parts = [f"{name} {settings[name]}" for name in SETTINGS[:-1] if name in settings]
-    if convention := settings.get("convention"):
+    names = [name for name in SETTINGS if name in settings and name != "convention"]
+    parts = [f"{name} {settings[name]}" for name in names]
+    convention = settings.get("convention")
+    if convention == "tile" and settings.get("rules") in ("blocks", "cars"):
+        parts.append(_PIECE_MOVES)
+    elif convention:
         parts.append(f"moves {convention} ({_MEANINGS.get(convention, 'unknown')})")
+    if numbering := settings.get(RENUMBERED):
+        parts.append(f"renumbered from {numbering}")
     return f"# {', '.join(parts)}"
 
 
 def read_heading(line: str) -> dict[str, object] | None:
     """The settings, if the line is a heading."""
     match = _HEADING.fullmatch(line.strip())
-    return {name: value for name, value in match.groupdict().items() if value} if match else None
+    if not match:
+        return None
+    stated: dict[str, object] = {name: text for name, text in match.groupdict().items() if text}
+    if _PIECE_MOVES in line:
+        stated["convention"] = "tile"
+    return stated
 
 
 def guard(text: str) -> str:

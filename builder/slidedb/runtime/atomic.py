@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+_FLUSH_BYTES = 2_000_000
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
@@ -22,3 +24,16 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def start_flush(file: BinaryIO, start: int) -> int:
+    """Have the disk take the file from `start` on, so that the last `fsync` waits for little.
+
+    It is only a hint, which Linux takes. Returns where to start next time.
+    """
+    end = file.tell()
+    if end - start < _FLUSH_BYTES or not hasattr(os, "posix_fadvise"):
+        return start
+    with suppress(OSError):
+        os.posix_fadvise(file.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)
+    return end

@@ -50,6 +50,19 @@ def from_texts(texts: Iterable[str | None]) -> pa.Array:
     return _array(pa.string(), len(listed), present, _offsets(ends), data)
 
 
+def from_bytes(data: NDArray[np.uint8], lengths: NDArray[Any]) -> pa.Array:
+    """A column of strings, which take so many of the bytes each."""
+    return _array(pa.string(), len(lengths), None, _offsets(np.append(0, lengths.cumsum())), data)
+
+
+def from_choices(
+    chosen: NDArray[Any], texts: Iterable[str], present: NDArray[Any] | None = None
+) -> pa.Array:
+    """A dictionary column: for each row, a place among the texts."""
+    indices = from_numpy(chosen.astype(np.int32, copy=False), present)
+    return pa.DictionaryArray.from_arrays(indices, from_texts(texts), safe=False)
+
+
 def text_bytes(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     """A string column's bytes, and the places at which its rows start and the last one ends."""
     _, offsets, data = column.buffers()
@@ -71,6 +84,11 @@ def text_scalar(text: str) -> pa.Scalar:
 
 def take(column: pa.Array, rows: NDArray[Any]) -> pa.Array:
     return column.take(from_numpy(rows))
+
+
+def only_where(column: pa.Array, present: NDArray[Any]) -> pa.Array:
+    """With the other rows null."""
+    return column.take(from_numpy(np.arange(len(column)), present))
 
 
 def by_value(column: pa.Array, spell: Callable[[Any], str | None]) -> pa.Array:

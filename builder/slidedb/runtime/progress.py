@@ -27,8 +27,11 @@ def silent(task: str, done: int, total: int | None) -> None:
 @contextmanager
 def reporting(progress: bool | Progress) -> Iterator[Progress]:
     """The callback given, or for True a bar on standard error that is cleared at the end."""
-    if callable(progress) or not progress:
-        yield progress or silent
+    if not progress:
+        yield silent
+        return
+    if callable(progress):
+        yield progress
         return
     bar = _Bar()
     try:
@@ -38,6 +41,8 @@ def reporting(progress: bool | Progress) -> Iterator[Progress]:
 
 
 class _Bar:
+    """Shows one task at a time, once the job has run for a while. Any thread may update it."""
+
     def __init__(self) -> None:
         self._started = time.monotonic()
         self._display: rich.progress.Progress | None = None
@@ -47,9 +52,12 @@ class _Bar:
         if time.monotonic() - self._started < _QUIET_SECONDS:
             return
         with self._lock:
-            display = self._display = self._display or _start_display()
+            if self._display is None:
+                self._display = _start_display()
+            display = self._display
             # A job may say where it is, after the word that names it.
-            if [shown.description.split()[0] for shown in display.tasks] != task.split()[:1]:
+            shown_names = [shown.description.split()[0] for shown in display.tasks]
+            if shown_names != task.split()[:1]:
                 for old in display.task_ids:
                     display.remove_task(old)
                 display.add_task(task, total=total, completed=done)

@@ -1,75 +1,81 @@
 """Named arrays, one for each shard: in memory if their name is kept there, and otherwise on disk.
 
 A file is `SHARD/NAME.VERSION`, and never changes once it is there. So a task may run twice, or die.
+Nothing is read from a file unchecked.
 """
 
 import os
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slidedb.errors import DatasetError
 
+_CHECKSUM_BYTES = 4
+
 
 class LostScratchError(DatasetError):
-    """A scratch file is missing or changed."""
+    """What a search left on disk cannot be relied on."""
+
+
+class _Held(NamedTuple):
+    """An array in memory."""
+
+    version: int
+    array: NDArray[Any]
 
 
 class Shelf:
-    """All arrays have one shape. A file ends with a checksum for each entry of the first axis."""
+    """All arrays have one shape. A file ends with a checksum for each entry of the first axis.
+
+    `owner` says whose sets they are, so that the files of another search do not pass for them.
+    """
 
     def __init__(
         self,
         folder: Path | None,
+        owner: str,
         shape: tuple[int, ...],
         kind: np.dtype[Any],
         kept: Collection[str],
     ) -> None:
         self.folder, self.kept = folder, kept
-        self._shape, self._kind = shape, kind
+        self._owner, self._shape, self._kind = owner, shape, kind
         self._entry_bytes = int(np.prod(shape[1:])) * kind.itemsize
-        self._held: dict[tuple[str, int], tuple[int, NDArray[Any]]] = {}
+        self._held: dict[tuple[str, int], _Held] = {}  # by name and shard
 
     def put(self, name: str, shard: int, version: int, array: NDArray[Any]) -> None:
         if name in self.kept:
-            self._held[name, shard] = version, array
+            self._held[name, shard] = _Held(version, array)
         else:
             self._save(name, shard, version, array)
 
     def get(self, name: str, shard: int, version: int) -> NDArray[Any]:
         """One that is in memory is given as it is now, and may be changed in place."""
         if held := self._held.get((name, shard)):
-            return held[1]
+            return held.array
         return self._load(name, shard, version, range(self._shape[0]))
 
-    def entry(self, name: str, shard: int, version: int, index: int, check: bool) -> NDArray[Any]:
-        """Unchecked, only the pages that are used are read."""
-        entry: NDArray[Any]
+    def entry(self, name: str, shard: int, version: int, index: int) -> NDArray[Any]:
         if held := self._held.get((name, shard)):
-            entry = held[1][index]
-        elif check:
-            entry = self._load(name, shard, version, range(index, index + 1))[0]
-        else:
-            path = self._path(name, shard, version)
-            try:
-                entry = np.memmap(path, self._kind, "r", index * self._entry_bytes, self._shape[1:])
-            except (FileNotFoundError, ValueError):
-                raise LostScratchError(f"{path} is missing or cut short") from None
-        return np.asarray(entry)
+            return np.asarray(held.array[index])
+        return np.asarray(self._load(name, shard, version, range(index, index + 1))[0])
 
     def newest(self, name: str, shard: int) -> int:
         """The latest version, or 0 if there is none."""
         held = self._held.get((name, shard))
-        return held[0] if held else max(self._versions(name, shard), default=0)
+        return held.version if held else max(self._versions(name, shard), default=0)
 
-    def flush(self, name: str, shard: int) -> None:
-        """Make sure that the disk has what memory has."""
-        if (held := self._held.get((name, shard))) and held[0] not in self._versions(name, shard):
-            self._save(name, shard, *held)
+    def flush(self, name: str, shard: int, unneeded: Collection[int] = ()) -> None:
+        """Make sure that the disk has what memory has. `unneeded` entries may become zeros."""
+        held = self._held.get((name, shard))
+        if held and held.version not in self._versions(name, shard):
+            self._save(name, shard, held.version, held.array, unneeded)
 
     def prune(self, name: str, shard: int, keep: Collection[int]) -> None:
         """Delete the files of other versions."""
@@ -86,22 +92,41 @@ class Shelf:
         self.prune(name, shard, ())
 
     def _versions(self, name: str, shard: int) -> list[int]:
-        with suppress(FileNotFoundError):
-            files = os.listdir(self.folder / str(shard)) if self.folder else []  # noqa: PTH208
-            return [int(file.partition(".")[2]) for file in files if file.partition(".")[0] == name]
-        return []
+        if self.folder is None:
+            return []
+        try:
+            files = os.listdir(self.folder / str(shard))  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+        endings = (file.removeprefix(f"{name}.") for file in files if file.startswith(f"{name}."))
+        return [int(ending) for ending in endings if ending.isdecimal()]
 
     def _path(self, name: str, shard: int, version: int) -> Path:
         assert self.folder
         return self.folder / str(shard) / f"{name}.{version}"
 
-    def _save(self, name: str, shard: int, version: int, array: NDArray[Any]) -> None:
+    def _save(
+        self,
+        name: str,
+        shard: int,
+        version: int,
+        array: NDArray[Any],
+        unneeded: Collection[int] = (),
+    ) -> None:
         path = self._path(name, shard, version)
         path.parent.mkdir(exist_ok=True)
         draft = path.with_name(f"draft-{os.urandom(6).hex()}")
+        entries = list(array)
+        for index in unneeded:  # zeros that are only read take no memory
+            entries[index] = np.zeros(self._shape[1:], self._kind)
         try:
             with draft.open("wb") as file:
-                file.writelines([array.data, _checksums(array).data])
+                for index, entry in enumerate(entries):
+                    if index in unneeded:
+                        file.seek(self._entry_bytes, os.SEEK_CUR)  # leaves a hole
+                    else:
+                        file.write(entry.data)
+                file.write(self._checksums(name, shard, version, 0, entries))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -109,16 +134,24 @@ class Shelf:
     def _load(self, name: str, shard: int, version: int, entries: range) -> NDArray[Any]:
         path = self._path(name, shard, version)
         array = np.empty((len(entries), *self._shape[1:]), self._kind)
-        with suppress(FileNotFoundError), path.open("rb") as file:
+        with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as file:
             file.seek(entries.start * self._entry_bytes)
             file.readinto(array.data)
-            file.seek(self._shape[0] * self._entry_bytes + 8 * entries.start)
-            if file.read(8 * len(entries)) == _checksums(array).tobytes():
+            file.seek(self._shape[0] * self._entry_bytes + _CHECKSUM_BYTES * entries.start)
+            recorded = file.read(_CHECKSUM_BYTES * len(entries))
+            if recorded == self._checksums(name, shard, version, entries.start, array):
                 return array
-        raise LostScratchError(f"{path} is missing or damaged")
+        raise LostScratchError(
+            f"the scratch file {path} is missing or damaged. Run the same again to start afresh."
+        )
 
-
-def _checksums(array: NDArray[Any]) -> NDArray[np.uint64]:
-    """A sum, which keeps up with a disk. It starts at one, so that a file of zeros fails."""
-    sums: NDArray[np.uint64] = array.reshape(len(array), -1).view(np.uint64).sum(axis=1, initial=1)
-    return sums
+    def _checksums(
+        self, name: str, shard: int, version: int, first: int, entries: Iterable[NDArray[Any]]
+    ) -> bytes:
+        """The CRC-32 of each entry's place and content, so that a sound one fails elsewhere."""
+        checksums = bytearray()
+        for index, entry in enumerate(entries, first):
+            place = f"{self._owner}/{shard}/{name}.{version}/{index}"
+            checksum = zlib.crc32(entry.data, zlib.crc32(place.encode()))
+            checksums += checksum.to_bytes(_CHECKSUM_BYTES, "little")
+        return bytes(checksums)

@@ -40,5 +40,6 @@ class Workers:
     def run(self, task: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """All the results. A lone item runs on the calling thread, which saves a hand-over."""
         listed = list(items)
-        inline = self.count == 1 or len(listed) == 1
-        return list((map if inline else self._pool.map)(task, listed))
+        if self.count == 1 or len(listed) == 1:
+            return [task(item) for item in listed]
+        return list(self._pool.map(task, listed))

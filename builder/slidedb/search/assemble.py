@@ -8,7 +8,7 @@ interleaved as the pattern says.
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from math import factorial
 from threading import get_ident
 
@@ -16,7 +16,7 @@ import numpy as np
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import KEY_ALPHABET, Size
-from slidedb.puzzle.parity import island, row_parity
+from slidedb.puzzle.classic.island import island, row_parity
 from slidedb.puzzle.ranking import draws, nth_draw, odd_draws
 from slidedb.runtime.memo import Memo
 from slidedb.runtime.threads import Workers
@@ -40,27 +40,45 @@ class BlockPattern:
 
 @dataclass(frozen=True)
 class Block:
+    """The states that share all but their last nine cells, with their answers, in key order."""
+
     prefix: bytes  # the characters that all its keys start with
     alphabet: bytes  # the others, in order
     pattern: BlockPattern
     first_permutation: int
     distances: Array  # uint8
-    optimal: Array  # masks over `Puzzle.moves`
+    optimal: Array  # masks over `ClassicPuzzle.moves`
 
-    def spell(self, places: Array) -> bytes:
-        """The characters that these places of the pattern stand for."""
-        return places.tobytes().translate(self.alphabet.ljust(256))
+    def spell(self, places: Array) -> Array:
+        """The characters that these places of the pattern stand for.
+
+        The alphabet has few gaps. Stepping over each is quicker than a table, and frees the GIL.
+        """
+        characters: Array = places + self.alphabet[0]
+        for place, (before, after) in enumerate(pairwise(self.alphabet)):
+            if after > before + 1:
+                characters += (places > place).view(np.uint8) * (after - before - 1)
+        return characters
 
     def key(self, row: int) -> bytes:
-        return self.prefix + self.spell(self.pattern.places[row])
+        return self.prefix + bytes(self.alphabet[place] for place in self.pattern.places[row])
 
     def keys(self) -> Array:
         rows, free = self.pattern.places.shape
         keys = np.empty((rows, len(self.prefix) + free), np.uint8)
         keys[:, : len(self.prefix)] = list(self.prefix)
-        endings = np.frombuffer(self.spell(self.pattern.places), np.uint8)
-        keys[:, -free:] = endings.reshape(rows, free)
+        keys[:, -free:] = self.spell(self.pattern.places)
         return keys.view(f"S{keys.shape[1]}")[:, 0]
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Where a block lies in the planes."""
+
+    prefix: list[int]  # the tiles that its boards start with
+    parity: int
+    cells: range  # where the blank may be
+    words: range  # within each of those cells, counted over all shards
 
 
 class DenseResult:
@@ -73,7 +91,7 @@ class DenseResult:
         self._free = min(puzzle.size.cells, _FREE_CELLS)
         self._block_rows = factorial(self._free) // 2
         self._per_part = PART_ROWS // self._block_rows
-        self.parts = -(-puzzle.size.states // PART_ROWS)
+        self.parts = -(-puzzle.states // PART_ROWS)
         self._held: dict[int, tuple[int, dict[int, Array]]] = {}  # by thread: a shard's cells
         self._whole: list[Array] = []
 
@@ -86,24 +104,27 @@ class DenseResult:
         blocks = self._block_numbers(part)
         if len(blocks) < self._per_part or self._puzzle.size.cells < _FREE_CELLS + 3:
             return range(self.labels.sharding.count)
-        first, last = (self._locate(block)[-1] for block in (blocks[0], blocks[-1]))
-        return range(first.start // self._packing.words, (last.stop - 1) // self._packing.words + 1)
+        first, last = self._locate(blocks[0]), self._locate(blocks[-1])
+        return self._shards_holding(range(first.words.start, last.words.stop))
 
     def blocks(self, part: int) -> Iterator[Block]:
-        alphabet, bits = KEY_ALPHABET[: self._puzzle.size.cells].encode(), self.labels.distance_bits
+        alphabet = KEY_ALPHABET[: self._puzzle.size.cells].encode()
+        bits = self.labels.distance_bits
         for block in self._block_numbers(part):
-            tiles, parity, cells, words = self._locate(block)
-            prefix = bytes(alphabet[tile] for tile in tiles)
-            kind = self._puzzle.size, self._packing.tails, len(cells) > 1, parity
+            place = self._locate(block)
+            prefix = bytes(alphabet[tile] for tile in place.prefix)
+            blank_is_free = len(place.cells) > 1
+            kind = self._puzzle.size, self._packing.tails, blank_is_free, place.parity
             pattern = _patterns.get(kind, partial(_new_pattern, *kind))
-            planes = self._words(cells, words)
+            planes = self._words(place.cells, place.words)
+            distances, optimal = _in_key_order(planes[:bits], planes[bits:], pattern)
             yield Block(
                 prefix=prefix,
                 alphabet=alphabet.translate(None, prefix),
                 pattern=pattern,
                 first_permutation=block * 2 * self._block_rows,
-                distances=_unpack(planes[:bits]).take(pattern.bits, mode="wrap"),
-                optimal=_unpack(planes[bits:]).take(pattern.bits, mode="wrap"),
+                distances=distances,
+                optimal=optimal,
             )
 
     def groups(self, part: int) -> Iterator[Rows]:
@@ -117,40 +138,49 @@ class DenseResult:
             )
 
     def _block_numbers(self, part: int) -> range:
-        blocks = range(self._puzzle.size.states // self._block_rows)
+        blocks = range(self._puzzle.states // self._block_rows)
         return blocks[part * self._per_part : (part + 1) * self._per_part]
 
-    def _locate(self, block: int) -> tuple[list[int], int, range, range]:
-        """The block's prefix and parity, its blank cells, and its words within each of those."""
+    def _locate(self, block: int) -> _Place:
         size = self._puzzle.size
-        prefix = nth_draw(size.cells, size.cells - self._free, block)[0]
+        prefix, _ = nth_draw(size.cells, size.cells - self._free, block)
         tiles = [tile - 1 for tile in prefix if tile]
-        order, parity = 0, island(self._puzzle.goal)
+        order = 0  # the rank of those tiles among all draws of as many
+        parity = island(self._puzzle.goal)
         for at, tile in enumerate(tiles):
-            digit = tile - sum(earlier < tile for earlier in tiles[:at])
-            order, parity = order * (size.cells - 1 - at) + digit, parity ^ digit % 2
-        cells = range(len(prefix), size.cells)
+            lehmer_digit = tile - sum(earlier < tile for earlier in tiles[:at])
+            order = order * (size.cells - 1 - at) + lehmer_digit
+            parity ^= lehmer_digit % 2
         if 0 in prefix:
-            cells = range(prefix.index(0), prefix.index(0) + 1)
-            parity ^= row_parity(size, cells.start)
+            blank = prefix.index(0)
+            cells = range(blank, blank + 1)
+            parity ^= row_parity(size, blank)
+        else:
+            cells = range(len(prefix), size.cells)
         words = self._block_rows // len(cells) // self._packing.tails
-        return prefix, parity, cells, range(order * words, (order + 1) * words)
+        return _Place(prefix, parity, cells, range(order * words, (order + 1) * words))
+
+    def _shards_holding(self, words: range) -> range:
+        return range(words[0] // self._packing.words, words[-1] // self._packing.words + 1)
 
     def _words(self, cells: range, words: range) -> Array:
         """By plane, these words of each cell in turn. On a small board they span several shards."""
-        length, pieces = self._packing.words, []
-        for shard in range(words.start // length, (words.stop - 1) // length + 1):
+        length = self._packing.words
+        pieces: dict[int, list[Array]] = {cell: [] for cell in cells}
+        for shard in self._shards_holding(words):  # outermost, since only one is held at a time
             first = shard * length
             own = slice(max(words.start - first, 0), min(words.stop - first, length))
-            pieces.append([self._cell(shard, cell)[:, own] for cell in cells])
-        return np.hstack([piece for of_cell in zip(*pieces, strict=True) for piece in of_cell])
+            for cell in cells:
+                pieces[cell].append(self._cell(shard, cell)[:, own])
+        return np.hstack([piece for cell in cells for piece in pieces[cell]])
 
     def _cell(self, shard: int, cell: int) -> Array:
         if self._whole:
             return self._whole[cell]
-        if self._held.get(get_ident(), (-1,))[0] != shard:
-            self._held[get_ident()] = shard, {}
-        cells = self._held[get_ident()][1]
+        held_shard, cells = self._held.get(get_ident(), (None, {}))
+        if held_shard != shard:
+            cells = {}
+            self._held[get_ident()] = shard, cells
         if cell not in cells:
             cells[cell] = self.labels.of(shard, cell)
         return cells[cell]
@@ -177,12 +207,27 @@ def _new_pattern(size: Size, tails: int, blank_is_free: bool, parity: int) -> Bl
     return BlockPattern((size, tails, blank_is_free, parity), places, ranks, bits)
 
 
+def _in_key_order(distances: Array, moves: Array, pattern: BlockPattern) -> tuple[Array, Array]:
+    """From their planes. Reordering costs the same for any width, so the two share a number."""
+    masks = _unpack(moves)
+    ordered = _joined(_unpack(distances), masks).take(pattern.bits, mode="wrap")
+    return ordered.astype(np.uint8), (ordered >> 8).astype(masks.dtype)
+
+
 def _unpack(planes: Array) -> Array:
     """The numbers whose bits the planes hold."""
-    number_type = np.min_scalar_type((1 << len(planes)) - 1)
-    unpacked = (np.unpackbits(plane.view(np.uint8), bitorder="little") for plane in planes[::-1])
-    numbers = next(unpacked).astype(number_type, copy=False)
-    for bits in unpacked:
-        numbers += numbers
-        numbers |= bits
+    if len(planes) > 8:
+        return _joined(_unpack(planes[:8]), _unpack(planes[8:]))
+    bits = np.unpackbits(planes.view(np.uint8), bitorder="little").reshape(len(planes), -1)
+    weights = 1 << np.arange(len(planes), dtype=np.uint64)
+    # One call, so one wait for the GIL. No byte overflows, so it can take eight at a time.
+    numbers: Array = np.einsum("p,pw->w", weights, bits.view(np.uint64))
+    return numbers.view(np.uint8)
+
+
+def _joined(low: Array, high: Array) -> Array:
+    """Numbers with these lowest bytes, and this above them."""
+    numbers = high.astype(f"u{2 * high.itemsize}")
+    numbers *= 256
+    numbers |= low
     return numbers

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from math import comb, perm
 
-from slidedb.puzzle.definition import Puzzle
-from slidedb.search.packing import Packing
+from slidedb.puzzle.classic.rules import ClassicPuzzle
+from slidedb.search.bitsets import scratch_bytes
+from slidedb.search.packing import Packing, most_fixed
 from slidedb.search.rounds import SEEN, SIDEWAYS, plane_bits, plane_name
-from slidedb.search.sharding import most_fixed
 
 SMALL_CELLS = 10  # up to here Python itself outweighs the job, so a budget counts only the sets
 _PROCESS_BYTES = 110_000_000
@@ -18,17 +18,18 @@ _MOST_SHARDS = 50_000
 _EVERY_SET = 99  # more than there are, however deep the search goes
 
 
-def likely_depth(puzzle: Puzzle) -> int:
+def likely_depth(puzzle: ClassicPuzzle) -> int:
     """A fit to the known sizes, within a tenth."""
     short, long = sorted((puzzle.size.rows, puzzle.size.cols))
-    return round(puzzle.size.cells * (long + short / 5) * (1 if puzzle.metric == "single" else 0.6))
+    depth = puzzle.size.cells * (long + short / 5)
+    return round(depth if puzzle.metric == "single" else depth * 0.6)
 
 
 @dataclass(frozen=True)
 class Budget:
     """One way to run a search. Memory is for one process, which runs `threads` tasks at once."""
 
-    puzzle: Puzzle
+    puzzle: ClassicPuzzle
     labels: bool
     threads: int
     fixed: int  # the tiles that the states of a shard share
@@ -36,46 +37,66 @@ class Budget:
 
     @classmethod
     def within(
-        cls, memory: int, puzzle: Puzzle, labels: bool, threads: int, cluster_threads: int = 0
+        cls,
+        memory: int,
+        puzzle: ClassicPuzzle,
+        labels: bool,
+        threads: int,
+        cluster_threads: int = 0,
     ) -> "Budget":
         """The fastest that fits, or else the smallest. On a cluster, every set is on disk."""
-        whole = cls(puzzle, labels, threads, 0, _EVERY_SET)
+        whole = cls(puzzle, labels, threads, fixed=0, kept=_EVERY_SET)
         if not cluster_threads and whole.memory <= memory:
             return whole
-        options = [
-            cls(puzzle, labels, at_once, fixed, 0)
-            for at_once in ([threads] if cluster_threads else range(threads, 0, -1))
+        thread_counts = [threads] if cluster_threads else range(threads, 0, -1)
+        on_disk = [
+            cls(puzzle, labels, at_once, fixed, kept=0)
+            for at_once in thread_counts
             for fixed in range(most_fixed(puzzle.size) + 1)
             if perm(puzzle.size.cells - 1, fixed) <= _MOST_SHARDS
         ]
-        fitting = [option for option in options if option.memory <= memory]
-        # Few shards waste the least, so long as each is small and every thread has some.
-        enough = max(threads, cluster_threads) + 1
-        best = min(
-            fitting,
-            key=lambda option: (
-                -option.threads,
-                option.shards < enough,
-                option.shard_bytes > _LARGEST_SHARD,
-            ),
-            default=min(options, key=lambda option: option.memory),
-        )
-        if cluster_threads:
-            return best
-        held = (replace(best, kept=kept) for kept in range(len(best.names), 0, -1))
-        return next((option for option in held if option.memory <= memory), best)
+        fitting = [budget for budget in on_disk if budget.memory <= memory]
+        if not fitting:
+            return min(on_disk, key=lambda budget: budget.memory)
+
+        def drawbacks(budget: Budget) -> tuple[int, bool, bool]:
+            leaves_threads_idle = budget.shards <= max(threads, cluster_threads)
+            return -budget.threads, leaves_threads_idle, budget.shard_bytes > _LARGEST_SHARD
+
+        # Of equals the first wins, which has the fewest shards and so wastes the least.
+        best = min(fitting, key=drawbacks)
+        return best if cluster_threads else best._keeping_most(memory)
+
+    def _keeping_most(self, memory: int) -> "Budget":
+        """The same, with as many sets in memory as fit."""
+        for kept in range(len(self.names), 0, -1):
+            budget = replace(self, kept=kept)
+            if budget.memory <= memory:
+                return budget
+        return self
+
+    @property
+    def identity(self) -> str:
+        """All that decides what the sets hold. Searches that agree on it can use the same files."""
+        puzzle = self.puzzle
+        return f"{puzzle.size} {puzzle.goal.key} {puzzle.metric} {self.labels} {self.fixed}"
 
     @property
     def names(self) -> list[str]:
         """The sets, those that change most often first."""
-        bits = plane_bits(self.puzzle, likely_depth(self.puzzle)) if self.labels else ()
-        return [SEEN, *[SIDEWAYS] * (self.puzzle.metric == "multi"), *map(plane_name, bits)]
+        names = [SEEN]
+        if self.puzzle.metric == "multi":
+            names.append(SIDEWAYS)
+        if self.labels:
+            names += map(plane_name, plane_bits(self.puzzle, likely_depth(self.puzzle)))
+        return names
 
     @property
     def kept_names(self) -> list[str]:
-        """With the planes that only a deeper search than is likely would need."""
-        every = [*self.names, *map(plane_name, range(1, 8))]
-        return every if self.is_in_memory else self.names[: self.kept]
+        """Where all are kept, that includes planes that only an unlikely depth would need."""
+        if self.is_in_memory:
+            return [*self.names, *map(plane_name, range(1, 8))]
+        return self.names[: self.kept]
 
     @property
     def is_in_memory(self) -> bool:
@@ -104,23 +125,37 @@ class Budget:
 
     @property
     def memory(self) -> int:
-        size, packing = self.puzzle.size, Packing(self.puzzle.size, self.fixed)
-        tables = packing.table_bytes() + size.cols * packing.cell_bytes
-        if self.is_in_memory:  # all threads share one task
-            tasks, searching = 1, self.held_bytes + tables
-        else:
-            tasks = self.threads
-            searching = self.held_bytes + tasks * (2 * tables + 3 * self.shard_bytes)
-        planes = max(0, self.held_bytes - self.set_bytes)  # `seen` has gone by then
-        writing = planes + tasks * (self.labels_bytes + self.shard_bytes + 2 * tables)
-        if size.cells <= SMALL_CELLS:
-            return max(searching, writing * self.labels)
-        pages = min(2 * comb(size.cells, 9) * _PAGE_BYTES, MOST_PAGE_BYTES)
-        writing += self.threads * _WRITER_BYTES + pages
-        return _PROCESS_BYTES + max(searching, writing * self.labels)
+        """The peak, of searching and then of writing."""
+        peak = self._searching_bytes()
+        if self.labels:
+            peak = max(peak, self._writing_bytes())
+        return peak if self.puzzle.size.cells <= SMALL_CELLS else _PROCESS_BYTES + peak
 
     @property
     def scratch(self) -> int:
         """The disk that the search needs. While a checkpoint is made, the last is still there."""
+        if self.is_in_memory:
+            return 0
         spare = 1 if self.puzzle.metric == "single" else 3
-        return 0 if self.is_in_memory else (len(self.names) + spare) * self.set_bytes
+        return (len(self.names) + spare) * self.set_bytes
+
+    def _searching_bytes(self) -> int:
+        if self.is_in_memory:  # all threads share one task
+            scratch = scratch_bytes(Packing(self.puzzle.size), self.threads)
+            return self.held_bytes + self._table_bytes() + scratch
+        return self.held_bytes + self.threads * (2 * self._table_bytes() + 3 * self.shard_bytes)
+
+    def _writing_bytes(self) -> int:
+        planes = max(0, self.held_bytes - self.set_bytes)  # `seen` has gone by then
+        tasks = 1 if self.is_in_memory else self.threads
+        labelling = tasks * (self.labels_bytes + self.shard_bytes + 2 * self._table_bytes())
+        cells = self.puzzle.size.cells
+        if cells <= SMALL_CELLS:
+            return planes + labelling
+        pages = min(2 * comb(cells, 9) * _PAGE_BYTES, MOST_PAGE_BYTES)
+        return planes + labelling + self.threads * _WRITER_BYTES + pages
+
+    def _table_bytes(self) -> int:
+        """What one `BitSets` holds."""
+        packing = Packing(self.puzzle.size, self.fixed)
+        return packing.table_bytes() + self.puzzle.size.cols * packing.cell_bytes

@@ -5,13 +5,16 @@ from functools import partial
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.moves import route
-from slidedb.search.rounds import Rounds, code, colour, last_flip, plane_bits, plane_name
+from slidedb.puzzle.board import cell_colours
+from slidedb.puzzle.one_blank import route
+from slidedb.search.rounds import Rounds, code, last_flip, plane_bits, plane_name
 
 SHARED_BITS = 2  # the low ones, which tell whether a neighbour is nearer
 
 
 class Labels:
+    """A finished search: the size of each layer, and the planes that its rounds left."""
+
     def __init__(self, rounds: Rounds, layers: list[int]) -> None:
         self.rounds, self.layers, self.sharding = rounds, layers, rounds.sharding
         self._puzzle, self._last = rounds.puzzle, len(layers) - 1
@@ -21,52 +24,60 @@ class Labels:
         """Words in rank order, by plane: each bit of the distance, lowest first, and each move."""
         packing, bits = self.sharding.packing, self.distance_bits
         planes = packing.zeros(bits + len(self._puzzle.moves), packing.blocks)
-        if self._puzzle.metric == "single" and colour(self._puzzle, cell):
-            np.invert(planes[0], out=planes[0])
-        for bit in reversed(plane_bits(self._puzzle, self._last)):
-            planes[bit] = self._stored(bit, cell, True, shard)
-            if code(self._last) >> bit & 1:
-                np.invert(planes[bit], out=planes[bit])
-            if SHARED_BITS <= bit < bits - 1:
-                planes[bit] ^= planes[bit + 1]  # from Gray code to binary
+        self._fill_distances(planes[:bits], shard, cell)
+        varying = [planes[bit] for bit in plane_bits(self._puzzle, self._last)]
         for move, nearer in zip(self._puzzle.moves, planes[bits:], strict=True):
             if cells := route(self._puzzle.size, cell, move):
-                # Neighbours' distances differ by at most one, so two bits tell which way.
-                np.bitwise_xor(self._change(1, cells, shard), planes[0], out=nearer)
-                if self._puzzle.metric == "multi":
-                    nearer &= self._change(0, cells, shard)
-        for plane in planes if cell >= packing.split else ():
-            plane[:] = packing.in_rank_order(plane, cell)
+                # Neighbours' distances differ by at most one, so two bits tell which way: a step
+                # down changes bit 1 from an even distance, and keeps it from an odd one.
+                self._change(1, cells, shard, out=nearer)
+                nearer ^= planes[0]
+                if self._puzzle.metric == "multi":  # where a move may keep the distance
+                    nearer &= self._change(0, cells, shard, out=np.zeros_like(nearer))
+                varying.append(nearer)
+        if cell >= packing.split:
+            for plane in varying:
+                packing.transpose_all(plane)
         return planes.reshape(len(planes), -1)
-
-    def check_shared(self, shard: int) -> None:
-        """Raise if a plane that other shards have read, unchecked, has changed on disk."""
-        for bit in range(plane_bits(self._puzzle, self._last).start, SHARED_BITS):
-            self.rounds.shelf.get(plane_name(bit), shard, last_flip(bit, self._last))
 
     def release(self, shard: int) -> None:
         """Drop the planes that no other shard reads."""
         for bit in range(SHARED_BITS, self.distance_bits):
             self.rounds.shelf.release(plane_name(bit), shard)
 
-    def _change(self, bit: int, cells: range, shard: int) -> Array:
-        """Where a bit of the distance changes as the blank goes through these cells."""
-        changes: Array = self._ahead(bit, cells, shard) ^ self._stored(bit, cells[0], False, shard)
-        return changes
+    def _fill_distances(self, planes: Array, shard: int, cell: int) -> None:
+        """The stored planes hold each state's code XOR the last layer's."""
+        colours = cell_colours(self._puzzle.size, self._puzzle.goal.blank)
+        if self._puzzle.metric == "single" and colours[cell]:
+            np.invert(planes[0], out=planes[0])
+        for bit in reversed(plane_bits(self._puzzle, self._last)):
+            planes[bit] = self._stored(bit, cell, shard)
+            if code(self._last) & (1 << bit):
+                np.invert(planes[bit], out=planes[bit])
+            if SHARED_BITS <= bit < len(planes) - 1:
+                planes[bit] ^= planes[bit + 1]  # from Gray code to binary
 
-    def _ahead(self, bit: int, cells: range, shard: int) -> Array:
-        """For each state with its blank in the first cell, the bit of the state at the last."""
+    def _change(self, bit: int, cells: range, shard: int, out: Array) -> Array:
+        """Where a bit of the distance changes as the blank goes through these cells."""
+        ahead = self._ahead(bit, cells, shard, out)
+        np.bitwise_xor(ahead, self._stored(bit, cells[0], shard), out=out)
+        return out
+
+    def _ahead(self, bit: int, cells: range, shard: int, empty: Array | None = None) -> Array:
+        """For each state with its blank in the first cell, the bit of the state at the last.
+
+        It may use the `empty` cell for the result, which spares it fresh memory.
+        """
         if len(cells) == 1:
-            return self._stored(bit, cells[0], False, shard)
-        here, there, onward = cells[0], cells[1], partial(self._ahead, bit, cells[1:])
+            return self._stored(bit, cells[0], shard)
+        here, there = cells[0], cells[1]
+        onward = partial(self._ahead, bit, cells[1:])
         if self.sharding.leaves_shard(here, there):
             return self.sharding.arrivals(shard, here, there, onward)
         sets = self.rounds.kernels(shard)
-        moved: Array = sets.packing.zeros(1, sets.packing.blocks)[0]
+        moved: Array = sets.packing.zeros(1, sets.packing.blocks)[0] if empty is None else empty
         sets.pull({here: moved}, {there: onward(shard)}, {here: [there]})
         return moved
 
-    def _stored(self, bit: int, cell: int, check: bool, shard: int) -> Array:
-        """Checked when its own cell is labelled. `check_shared` vouches for other reads."""
-        version = last_flip(bit, self._last)
-        return self.rounds.shelf.entry(plane_name(bit), shard, version, cell, check)
+    def _stored(self, bit: int, cell: int, shard: int) -> Array:
+        return self.rounds.shelf.entry(plane_name(bit), shard, last_flip(bit, self._last), cell)

@@ -10,16 +10,29 @@ A vertical move rotates `cols` neighbouring tiles. It moves whole words in the p
 it does not touch. A bit transpose turns either packing into the other.
 """
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import factorial, perm
 
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.board import Size
-from slidedb.puzzle.ranking import draws, odd_draws, rank
+from slidedb.puzzle.board import Board, Size
+from slidedb.puzzle.classic.island import island
+from slidedb.puzzle.ranking import draws, nth_draw, odd_draws, rank
 
 _CACHE_LINE = 64
 _BLOCK_TILES = 8  # middle and tail together: a block of 8!/2 words stays in the cache
+_BUFFER_WORDS = 256
+_TRANSPOSED_BYTES = 700_000
+
+
+@contextmanager
+def unbuffered() -> Iterator[None]:
+    """numpy copies rows shorter than its buffer before it works on them, which is slower here."""
+    with np.errstate():  # restores the buffer size
+        np.setbufsize(_BUFFER_WORDS)
+        yield
 
 
 class Packing:
@@ -54,6 +67,11 @@ class Packing:
         start = -memory.ctypes.data % _CACHE_LINE
         return memory[start : start + length].view(self.word).reshape(count, blocks, -1)
 
+    def states_in(self, blocks: slice) -> int:
+        """How many these blocks of one cell have room for."""
+        heads = min(blocks.stop * self.bits, self.heads) - blocks.start * self.bits
+        return int(heads * self.middles * self.tails)
+
     def add(self, states: Array, numbers: Array, blank: int) -> None:
         """Set the bits of the states that have these numbers within the shard and this cell."""
         words, tails = np.divmod(numbers, self.tails)
@@ -71,6 +89,7 @@ class Packing:
             pairs = blocks.reshape(-1, 2, shift * self.middles)
             low, high = pairs[:, 0], pairs[:, 1]
             swap = scratch.reshape(-1)[: low.size].reshape(low.shape)
+            # Exchange the upper bits of `low` with the lower bits of `high`.
             np.right_shift(low, shift, out=swap)
             swap ^= high
             swap &= mask
@@ -84,10 +103,17 @@ class Packing:
         """A cell's blocks in tail lanes, copied if need be. It is its own inverse."""
         if cell < self.split:
             return words
-        turned, scratch = words.copy(), np.empty(self.block_words, self.word)
-        for block in turned:
-            self.transpose(block, scratch)
+        turned = words.copy()
+        self.transpose_all(turned)
         return turned
+
+    def transpose_all(self, blocks: Array) -> None:
+        """`transpose` any number of blocks, a few at a time."""
+        step = max(1, _TRANSPOSED_BYTES // blocks[0].nbytes)
+        scratch = np.empty_like(blocks[:step])
+        with unbuffered():
+            for at in range(0, len(blocks), step):
+                self.transpose(blocks[at : at + step], scratch)
 
     def odd_heads(self) -> Array:
         """For each block in head lanes, the lanes whose head has odd parity."""
@@ -103,14 +129,17 @@ class Packing:
         return np.concatenate([table, np.arange(len(table), padded)]).reshape(self.blocks, -1)
 
     def head_lane_table(self, start: int, turn: int, parity: int) -> Array:
-        """The word that a rotation brings to each word of a block, given the non-head parity."""
+        """The runs of words that a rotation brings to a block, given the non-head parity."""
         rest = self.tiles - self.head
         rotated = _rotated(rest, rest, start - self.head, self.size.cols, turn)
         sources = rotated[np.flatnonzero(odd_draws(rest, rest) == parity)] >> 1
         table = np.arange(self.block_words)
         words = table.reshape(self.bits, self.middles)[: self.tails].T
         words[:] = words.reshape(-1)[sources].reshape(words.shape)
-        return table
+        # The longest runs that stay together. Among the tails, those are whole rows of middles.
+        breaks = np.flatnonzero(np.diff(table) != 1) + 1
+        run = int(np.gcd.reduce(breaks, initial=len(table)))
+        return table[::run] // run
 
     def table_bytes(self) -> int:
         """An upper bound on the memory of all the tables."""
@@ -120,23 +149,84 @@ class Packing:
         return 2 * 8 * entries
 
 
+def most_fixed(size: Size) -> int:
+    """A rotation that starts among the fixed tiles must leave the last two alone."""
+    return max(0, size.cells - size.cols - 2)
+
+
+class Sharding:
+    """Shards: the states whose first `fixed` tiles, read in order, are the same.
+
+    Inside, a shard is a smaller puzzle. Only a vertical move from or to one of the first cells
+    leaves it, since only that rotates one of the fixed tiles. It carries whole runs of words.
+    """
+
+    def __init__(self, goal: Board, fixed: int) -> None:
+        self.goal, self.packing = goal, Packing(goal.size, fixed)
+        self.count = perm(goal.size.cells - 1, fixed)
+
+    def parity(self, shard: int) -> int:
+        """What `BitSets` takes for this shard."""
+        _, inversions = self._fixed_tiles(shard)
+        return island(self.goal) ^ (inversions % 2)
+
+    def leaves_shard(self, target: int, source: int) -> bool:
+        """Whether the move of the blank between these neighbouring cells does."""
+        is_vertical = abs(target - source) > 1
+        return is_vertical and min(target, source) < self.packing.fixed
+
+    def arrivals(self, shard: int, target: int, source: int, read: Callable[[int], Array]) -> Array:
+        """What such a move brings to the shard. `read` gives any shard's source cell."""
+        packing, cols = self.packing, self.goal.size.cols
+        upper = min(target, source)
+        # The words of a run agree in every tile up to the last that the move rotates.
+        starts = self._run_starts(shard, upper + cols)
+        window = starts[:, upper : upper + cols]
+        window[:] = np.roll(window, 1 if target == upper else -1, axis=1)
+        # With the move undone, a run's rank says where it comes from.
+        shards, runs = np.divmod(rank(starts, self.goal.size.cells - 1), len(starts))
+        arrived = packing.zeros(1, packing.blocks)[0]
+        by_run = arrived.reshape(-1)[: packing.words].reshape(len(starts), -1)
+        for other in np.unique(shards).tolist():
+            theirs = packing.in_rank_order(read(other), source).reshape(-1)[: packing.words]
+            is_theirs = shards == other
+            by_run[is_theirs] = theirs.reshape(by_run.shape)[runs[is_theirs]]
+        return packing.in_rank_order(arrived, target)
+
+    def _run_starts(self, shard: int, length: int) -> Array:
+        """The fixed tiles, followed by each way to bring them up to `length`, in rank order."""
+        fixed, _ = self._fixed_tiles(shard)
+        others = [tile for tile in range(self.goal.size.cells - 1) if tile not in fixed]
+        loose = max(0, length - len(fixed))
+        endings = np.array(others, np.uint8)[draws(len(others), loose)]
+        beginnings = np.tile(np.array(fixed, np.uint8), (len(endings), 1))
+        return np.hstack([beginnings, endings])
+
+    def _fixed_tiles(self, shard: int) -> tuple[list[int], int]:
+        return nth_draw(self.goal.size.cells - 1, self.packing.fixed, shard)
+
+
 def _head_and_tail(tiles: int, cols: int, fixed: int) -> tuple[int, int]:
     """How many tiles each has. No rotation may touch both, nor the tail and a fixed tile."""
     # Wide rotations leave little room, and a shorter tail gives some of it to the head.
-    longest = min(tiles - bool(fixed) * (cols - 1), 5 if cols <= 4 else 4)
-    usual = max(0, tiles - max(_BLOCK_TILES, longest + cols - 1)), longest
+    longest = 5 if cols <= 4 else 4
+    out_of_reach = tiles - (cols - 1) if fixed else tiles  # of rotations among the fixed tiles
+    longest = min(longest, out_of_reach)
+    usual_head = max(0, tiles - max(_BLOCK_TILES, longest + cols - 1))
     if not fixed:
-        return usual
+        return usual_head, longest
 
     def padded_bits(head: int, tail: int) -> int:
         bits = max(8, 1 << (factorial(tail) // 2).bit_length())
-        return -(-perm(tiles, head) // bits) * bits * bits * perm(tiles - head, tiles - head - tail)
+        blocks = -(-perm(tiles, head) // bits)
+        middles = perm(tiles - head, tiles - head - tail)
+        return blocks * bits * middles * bits
 
     # A small shard may have too few heads to fill a word.
     options = [
         (head, tail)
         for tail in range(longest, 1, -1)
-        for head in range(usual[0], tiles - tail - cols + 2)
+        for head in range(usual_head, tiles - tail - cols + 2)
     ]
     least = min(padded_bits(*option) for option in options)
     return next(option for option in options if padded_bits(*option) <= 1.2 * least)

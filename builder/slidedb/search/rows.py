@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.definition import Puzzle
+from slidedb.puzzle.classic.rules import ClassicPuzzle
 
 GROUP_ROWS = 907_200
 PART_GROUPS = 22
@@ -21,7 +21,7 @@ class Rows:
     keys: Array  # fixed-width byte strings
     ranks: Array | None  # int64; None above 20 cells
     distances: Array  # int16
-    optimal: Array  # masks over `Puzzle.moves`
+    optimal: Array  # masks over `ClassicPuzzle.moves`
 
 
 class SearchResult(Protocol):
@@ -34,7 +34,7 @@ class SearchResult(Protocol):
         """The part's states, at most `GROUP_ROWS` at a time."""
 
 
-def mask_type(puzzle: Puzzle) -> np.dtype[np.generic]:
+def mask_type(puzzle: ClassicPuzzle) -> np.dtype[np.generic]:
     """The narrowest unsigned type with a bit for each move."""
     return np.min_scalar_type((1 << len(puzzle.moves)) - 1)
 

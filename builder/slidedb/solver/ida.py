@@ -1,112 +1,140 @@
-"""IDA* for one board, a slice at a time."""
+"""IDA* for one board, a slice at a time, on one thread or on several."""
 
-from functools import lru_cache
+import math
+from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
-from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.moves import DIRECTIONS, opposite, route
-from slidedb.solver import kernels
-from slidedb.solver.bounds import PatternIndex, linear_conflict
+from slidedb.puzzle.board import Board
+from slidedb.puzzle.moves import Metric
+from slidedb.puzzle.one_blank import move_of_code
+from slidedb.solver.arcs import every_path_arcs
 from slidedb.solver.compiling import compiled
-from slidedb.solver.kernels import ARC_BITS, ARRIVAL_BITS, NODES, SOLUTIONS
-
-_MOVES = tuple(DIRECTIONS)
-_NO_MOVE = len(_MOVES)
-_NO_SUMS = kernels.PatternSums(
-    tables=np.zeros(0, np.uint8),
-    entries=np.zeros(0, np.int64),
-    groups=np.zeros((0, 0), np.int64),
-    weights=np.zeros((0, 0, 0), np.int64),
+from slidedb.solver.walk import (
+    BLANK,
+    COUNTERS,
+    ESTIMATE,
+    EXHAUSTED,
+    FOUND,
+    HISTORY,
+    NEEDS_TICKET,
+    NODES,
+    SOLUTIONS,
+    TICKET,
+    TOP,
+    Guide,
+    Walk,
 )
+
+_WORTH_SHARING = 300_000  # nodes in one pass. The next has several times as many
+
+Path = tuple[str, ...]
+
+
+@dataclass
+class Lane:
+    """One thread's share of a pass."""
+
+    walk: Walk
+    found: list[tuple[int, Path]] = field(default_factory=list)  # each with its ticket
+    is_done: bool = False
 
 
 class DeepeningSearch:
-    """A search that starts on linear conflicts, and can move on to pattern databases.
+    """No path is shorter than `bound`, so every path found within it is optimal.
 
-    No path is shorter than `bound`, so every path found within it is optimal. A pass meets them
-    in the order U, D, L, R whatever the estimate, as an admissible one prunes none of them.
+    A pass meets them in the order U, D, L, R whatever the guide, as an admissible estimate prunes
+    none of them. A long pass has several lanes. All walk down to the fork, where the nodes are
+    numbered in that order, and each goes on below only those whose ticket it draws.
     """
 
-    def __init__(self, board: Board, goal: Board, listed_paths: int | None, ceiling: float) -> None:
+    def __init__(
+        self, board: Board, goal: Board, metric: Metric, listed_paths: int | None, threads: int
+    ) -> None:
         """With `listed_paths`, it counts all optimal paths and keeps that many."""
         home_of = {tile: cell for cell, tile in enumerate(goal.cells)}
-        homes = [home_of[tile] for tile in board.cells]
-        self.bound = linear_conflict(board.size, homes, board.blank)
-        self.paths: list[tuple[str, ...]] = []
-        self.solved, self.ceiling = False, ceiling
-        self._blank, self._start = board.blank, np.array(homes, np.uint8)
-        self._listed_paths = listed_paths
-        self._counters = np.zeros(3, np.int64)
-        self._root_estimates = [self.bound]
-        self._geometry, self._sums = _geometry(board.size), _NO_SUMS
-        self._begin_pass()
-        self._descend = compiled(kernels.descend, self._descent, self._geometry, self._sums, 0)
-        if board == goal:
-            self.paths, self.solved, self._counters[SOLUTIONS] = [()], True, 1
+        self._homes = np.array([home_of[tile] for tile in board.cells])
+        self._board, self._metric = board, metric
+        self._listed_paths, self._threads = listed_paths, threads
+        self.guide: Guide | None = None
+        self.lanes: list[Lane] = []
+        self.bound = 0
+        self.paths: list[Path] = []  # once it is solved
+        self.solutions = 0
+        self.nodes = 0  # the boards generated over all passes, as of the last `settle`
+        self._past_nodes = 0
+        self._first_solved: float = math.inf  # the lowest ticket that has led to a path
 
-    @property
-    def nodes(self) -> int:
-        """The boards generated so far, over all passes."""
-        return int(self._counters[NODES])
+    def follow(self, guide: Guide) -> None:
+        """Start the current pass again with this guide. The bound stays proven."""
+        self.guide = guide
+        self._root = guide.root(self._homes, self._board.blank)
+        self._root[BLANK] = self._root[HISTORY] = self._board.blank
+        self.bound = max(self.bound, int(self._root[ESTIMATE]))
+        self._begin_pass(guide)
+        self._descend = compiled(guide.kernel, self.lanes[0].walk, guide.lookups, 0)
 
-    @property
-    def solutions(self) -> int:
-        """The optimal paths counted so far."""
-        return int(self._counters[SOLUTIONS])
-
-    def use_tables(self, index: PatternIndex, tables: Array) -> None:
-        """Start the current pass again with pattern databases. The bound stays proven."""
-        entries = index.entries(self._start)
-        self._root_estimates = tables[entries].sum(axis=1).tolist()
-        self._sums = kernels.PatternSums(tables, entries.reshape(-1), index.groups, index.weights)
-        self.bound = max(self.bound, *self._root_estimates)
-        self._begin_pass()
-
-    def advance(self, nodes: int) -> None:
-        """Search until solved, past the ceiling, or for this many more nodes."""
+    def advance(self, nodes: int, ceiling: float) -> None:
+        """Search alone for this many more nodes, or until solved, past the ceiling, or shared."""
         limit = self.nodes + nodes
-        while not self.solved and self.nodes < limit and self.bound <= self.ceiling:
-            status = self._descend(self._descent, self._geometry, self._sums, limit)
-            if status == kernels.FOUND:
-                arrivals = self._descent.trail[1 : self.bound + 1] >> ARC_BITS
-                directions = (arrivals % (1 << ARRIVAL_BITS)).tolist()
-                self.paths.append(tuple(_MOVES[direction] for direction in directions))
-                self.solved = self._listed_paths is None
-            elif status == kernels.EXHAUSTED and self.paths:
-                self.solved = True
-            elif status == kernels.EXHAUSTED:
-                # Every path and every estimate has the parity of the Manhattan distance.
-                self.bound += 2
-                self._begin_pass()
+        while len(self.lanes) == 1 and self.bound <= ceiling and self.nodes < limit:
+            self.advance_lane(self.lanes[0], limit - self.nodes)
+            self.settle()
 
-    def _begin_pass(self) -> None:
-        self.paths = []
-        self._counters[kernels.DEPTH] = self._counters[SOLUTIONS] = 0
-        self._descent = kernels.Descent(
-            bound=self.bound,
-            wanted=self._listed_paths or 1,
-            homes=self._start.copy(),
-            trail=np.zeros(self.bound + 1, np.int64),
-            # A row for each depth, and one for the children of a goal.
-            estimates=np.zeros((self.bound + 2, len(self._root_estimates)), np.int64),
-            counters=self._counters,
-        )
-        self._descent.trail[0] = (self._blank << ARRIVAL_BITS | _NO_MOVE) << ARC_BITS
-        self._descent.estimates[0] = self._root_estimates
+    def advance_lane(self, lane: Lane, nodes: int) -> None:
+        """Different threads may do this at once for different lanes."""
+        assert self.guide
+        walk, counters = lane.walk, lane.walk.counters
+        limit = int(counters[NODES]) + nodes
+        while not lane.is_done and counters[TICKET] < self._first_solved:
+            status = self._descend(walk, self.guide.lookups, limit)
+            if status == NEEDS_TICKET:
+                counters[TICKET] = next(self._tickets)
+            elif status == FOUND:
+                path = tuple(map(move_of_code, walk.trail[1:].tolist()))
+                lane.found.append((int(counters[TICKET]), path))
+                if not self._listed_paths:
+                    self._first_solved = min(self._first_solved, counters[TICKET])
+                    break
+            elif status == EXHAUSTED:
+                break
+            else:
+                return
+        lane.is_done = True
 
+    def settle(self) -> None:
+        """Count the lanes' nodes. If all are done, keep what they found, or begin the next pass."""
+        assert self.guide
+        self.nodes = self._past_nodes + sum(int(lane.walk.counters[NODES]) for lane in self.lanes)
+        if not all(lane.is_done for lane in self.lanes):
+            return
+        found = sorted((each for lane in self.lanes for each in lane.found), key=lambda f: f[0])
+        if not found:
+            self.bound += self.guide.RISE
+            self._begin_pass(self.guide)
+            return
+        self.paths = [path for _, path in found[: self._listed_paths or 1]]
+        counted = sum(int(lane.walk.counters[SOLUTIONS]) for lane in self.lanes)
+        self.solutions = counted if self._listed_paths else 1
+        self.lanes = []
 
-@lru_cache(maxsize=256)
-def _geometry(size: Size) -> kernels.Geometry:
-    arcs = np.full((size.cells, 1 << ARRIVAL_BITS, 1 << ARC_BITS), -1, np.int64)
-    for cell in range(size.cells):
-        for came_by, undo in enumerate((*map(opposite, _MOVES), None)):
-            arrivals = [
-                visited[1] << ARRIVAL_BITS | direction
-                for direction, move in enumerate(_MOVES)
-                if move != undo and (visited := route(size, cell, move))
-            ]
-            arcs[cell, came_by, : len(arrivals)] = arrivals
-    row_of, col_of = np.divmod(np.arange(size.cells, dtype=np.int64), size.cols)
-    return kernels.Geometry(size.rows, size.cols, row_of, col_of, arcs.reshape(-1))
+    def _begin_pass(self, guide: Guide) -> None:
+        is_long = self.nodes - self._past_nodes >= _WORTH_SHARING and self.bound > guide.FORK
+        lanes = self._threads if is_long else 1
+        self._past_nodes = self.nodes
+        self._tickets, self._first_solved = count(), math.inf
+        fork = guide.FORK if lanes > 1 else -1
+        self.lanes = [Lane(self._walk(guide, fork)) for _ in range(lanes)]
+
+    def _walk(self, guide: Guide, fork: int) -> Walk:
+        arcs = guide.first_path_arcs
+        if self._listed_paths:
+            arcs = every_path_arcs(self._board.size, self._metric)
+        stack = np.empty(((self.bound + 1) * arcs.shape[1], len(self._root)), np.int64)
+        stack[0] = self._root
+        counters = np.zeros(COUNTERS + 16, np.int64)  # spaced, so that lanes share no cache line
+        counters[TOP], counters[TICKET] = 1, -1
+        trail = np.zeros(self.bound + 1, np.int64)
+        wanted = self._listed_paths or 1
+        return Walk(self.bound, wanted, fork, arcs, stack, self._root.copy(), trail, counters)

@@ -1,1 +1,1 @@
-"""Whether an estimate is admissible."""
+"""Whether an estimate is admissible, and what it costs A*."""

@@ -1,11 +1,12 @@
 """What a test of a heuristic finds."""
 
 from dataclasses import dataclass, field
+from html import escape
 
-from slidedb.analysis.printable import Printable
 from slidedb.puzzle.board import Board, Size
-from slidedb.puzzle.definition import Puzzle
+from slidedb.puzzle.kinds import puzzle_of
 from slidedb.puzzle.moves import Metric
+from slidedb.puzzle.one_blank import OneBlankPuzzle
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Drop:
-    """A move of the blank along which the estimate falls by more than one."""
+    """A move along which the estimate falls by more than one."""
 
     board: Board
     distance: int
@@ -29,7 +30,7 @@ class Drop:
 
 
 @dataclass(frozen=True)
-class HeuristicReport(Printable):
+class HeuristicReport:
     """How a heuristic compares with the true distances."""
 
     heuristic: str
@@ -65,18 +66,20 @@ class HeuristicReport(Printable):
         return not self.inconsistent
 
     def __str__(self) -> str:
-        verdict = f"{'not ' * (not self.admissible)}admissible, "
-        verdict += f"{'not ' * (not self.consistent)}consistent"
+        verdict = "admissible" if self.admissible else "not admissible"
+        verdict += ", consistent" if self.consistent else ", not consistent"
         if not self.exhaustive:
             verdict += " on these boards. That is not a proof: other boards were not tested"
+        puzzle = puzzle_of(self.goal, self.metric)
         lines = [
             f"{self.heuristic}: {verdict}",
-            f"  puzzle         {Puzzle(self.goal, self.metric)}",
+            f"  puzzle         {puzzle}",
             f"  overestimates  {self.overestimates:,} of {self.states:,} states",
             f"  inconsistent   {self.inconsistent:,} moves lower the estimate by more than one",
             f"  mean error     {self.mean_error:.4g} moves",
         ]
-        lines += [f"  note           {self.note}"] * bool(self.note)
+        if self.note:
+            lines.append(f"  note           {self.note}")
         if self.counterexamples:
             lines += ["", "Overestimates nearest the goal:"]
             lines += [
@@ -85,9 +88,14 @@ class HeuristicReport(Printable):
             ]
         if self.drops:
             lines += ["", "Drops nearest the goal:"]
+            mover = "the blank moves" if isinstance(puzzle, OneBlankPuzzle) else "the move is"
             lines += [
-                f"  {drop.board}  the blank moves {drop.move}, and the estimate falls "
+                f"  {drop.board}  {mover} {drop.move}, and the estimate falls "
                 f"from {drop.estimate:.12g} to {drop.next_estimate:.12g}"
                 for drop in self.drops
             ]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        """A notebook shows it as the terminal does."""
+        return f"<pre>{escape(str(self))}</pre>"

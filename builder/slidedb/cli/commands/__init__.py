@@ -1,1 +1,4 @@
-"""One module for each family of commands. They import heavy packages only when they run."""
+"""One module for each of the user's jobs.
+
+`--help` loads them all, so they import only when they run whatever loads numpy, as a puzzle does.
+"""

@@ -1,4 +1,4 @@
-"""Looking states up, many at a time, whether they are stored or worked out in memory."""
+"""Looking states up in the rows of a dataset, or in rows like them that are held in memory."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,30 +7,16 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from slidedb.puzzle.arrays import (
-    MAX_RANK_CELLS,
-    Array,
-    from_keys,
-    islands,
-    make_moves,
-    rows_by_value,
-    stack,
-    to_keys,
-    unstack,
-)
-from slidedb.puzzle.board import Board
-from slidedb.puzzle.definition import Puzzle
-from slidedb.puzzle.goals import relabelling
-from slidedb.puzzle.numbering import state_numbers
-from slidedb.puzzle.parity import island
-from slidedb.puzzle.ranking import rank, unrank
-from slidedb.puzzle.sequences import MoveLists
+from slidedb.dataset.read.table import BEYOND_DEPTH, UNREACHABLE, States, Table
+from slidedb.puzzle.arrays import MAX_RANK_CELLS, Array, from_keys, rows_by_value, stack
+from slidedb.puzzle.classic.rules import ClassicPuzzle
+from slidedb.puzzle.moves import MoveLists, Steps
+from slidedb.puzzle.rules import Puzzle
+from slidedb.puzzle.space import Space
 from slidedb.runtime.threads import Workers
 
 Result = TypeVar("Result")
-
-UNREACHABLE = -1
-BEYOND_DEPTH = -2
+_ROW = "row"  # no column, but each row's own number
 
 
 @dataclass(frozen=True)
@@ -54,156 +40,208 @@ class Store(Protocol):
         """`board`, `rank`, `distance` or `optimal_moves`, in the form that `Rows` holds it."""
 
 
-@dataclass(frozen=True)
-class States:
-    """Some states of a scan. Above 20 cells the ranks are modulo 2**64."""
+def stored_table(store: Store, puzzle: Puzzle | None = None) -> "StoredTable":
+    """The answers of a store, for its own puzzle or for any other of the same standard."""
+    puzzle = puzzle or store.puzzle
+    if isinstance(puzzle, ClassicPuzzle):
+        return RankedTable(store, puzzle)
+    return StoredTable(store, puzzle)
 
-    ranks: Array
-    distances: Array
-    boards: Callable[[Array | slice], Array]  # the chosen rows' boards, made only on demand
 
+class StoredTable(Table):
+    """For any rules. A row is found by its *address*, which rises with its key.
 
-class DistanceTable:
-    """The answers of a store, for its own goal or for any other with the blank in the same cell."""
+    That is its rank where the puzzle can work ranks out, and otherwise the key itself.
+    """
 
-    def __init__(self, store: Store, goal: Board | None = None) -> None:
-        self.store = store
-        self.puzzle = Puzzle(goal or store.puzzle.goal, store.puzzle.metric)
-        self.layers = store.layers
-        complete = sum(self.layers) == self.puzzle.size.states
-        self.depth_limit = None if complete else len(self.layers) - 1
-        self._relabelled = self.puzzle != store.puzzle
-        self._ranked = self.puzzle.size.cells <= MAX_RANK_CELLS
+    def __init__(self, store: Store, puzzle: Puzzle) -> None:
+        self.store, self.puzzle, self.layers = store, puzzle, store.layers
+        self.depth_limit = None
+        self._by_row = False  # whether an address is the row's own number, and needs no search
 
     def distances(self, boards: Array) -> Array:
-        """Each board's distance, or `UNREACHABLE`, or `BEYOND_DEPTH`."""
-        stored = self._relabel(boards, self.puzzle, self.store.puzzle)
-        reachable = islands(stored, self.puzzle.size) == island(self.store.puzzle.goal)
+        return self._fetch(boards, "distance", UNREACHABLE).astype(np.int16)
+
+    def numbers(self, boards: Array) -> Array:
+        return self._fetch(boards, _ROW, -1)
+
+    def scan(
+        self, work: Callable[[States], Result], distances: Collection[int] | None = None
+    ) -> Iterator[Result]:
+        depths = range(len(self.layers))
+        is_wanted = np.array([distances is None or depth in distances for depth in depths])
+        parts = range(len(self.store.parts))
+        groups = ((part, group) for part in parts for group in range(len(self.store.groups(part))))
+        with Workers() as workers:
+            yield from workers.map(lambda at: work(self._states(*at, is_wanted)), groups)
+
+    def _states(self, part: int, group: int, is_wanted: Array) -> States:
+        """A row group's states at the distances that are wanted."""
+        distances = self.store.column(part, group, "distance")
+        rows = np.flatnonzero(is_wanted.take(distances))
+
+        def boards(chosen: Array | slice) -> Array:
+            if not len(rows[chosen]):  # which spares reading the keys
+                return stack([], self.puzzle.size)
+            return self.puzzle.boards_of_keys(self.store.column(part, group, "board")[rows[chosen]])
+
+        return States(self.store.column(part, group, "rank")[rows], distances[rows], boards)
+
+    def _fetch(self, boards: Array, name: str, absent: int) -> Array:
+        """A column's value for each board. A part is a task, and reads a group once."""
+        values = np.full(len(boards), absent, np.int64)
+        addresses = self._addresses(boards)
+
+        def fill(task: tuple[int, Array]) -> None:
+            part, in_part = task
+            starts = self._starts(self.store.groups(part), self._part_starts[part])
+            for group, among_those in _bucket(starts, addresses[in_part]):
+                asked = in_part[among_those]
+                rows, is_held = self._rows(part, group, starts[group], addresses[asked])
+                values[asked[is_held]] = self._column(part, group, name)[rows[is_held]]
+
+        tasks = _bucket(self._part_starts, addresses) if len(boards) else []
+        if len(tasks) > 1:
+            with Workers() as workers:
+                workers.run(fill, tasks)
+        elif tasks:
+            fill(tasks[0])
+        return values
+
+    def _column(self, part: int, group: int, name: str) -> Array:
+        if name != _ROW:
+            return self.store.column(part, group, name)
+        groups = self.store.groups(part)
+        first = sum(span.rows for span in (*self.store.parts[:part], *groups[:group]))
+        return np.arange(first, first + groups[group].rows)
+
+    def _rows(
+        self, part: int, group: int, start: Array, addresses: Array
+    ) -> tuple[Array, Array | slice]:
+        """Where these addresses would lie in a row group, and which of them it holds."""
+        if self._by_row:
+            return addresses - start, slice(None)
+        present = self.store.column(part, group, "rank" if self._has_ranks else "board")
+        rows = present.searchsorted(addresses)
+        return rows, present.take(rows, mode="clip") == addresses
+
+    @cached_property
+    def _part_starts(self) -> Array:
+        return self._starts(self.store.parts, 0)
+
+    def _starts(self, spans: Sequence[Span], first_row: int) -> Array:
+        """The address at which each span begins."""
+        if self._by_row:
+            return np.cumsum([first_row, *(span.rows for span in spans[:-1])])
+        return self._addresses_of_keys(np.array([span.first_key for span in spans], "S"))
+
+    def _addresses(self, boards: Array) -> Array:
+        return self._addresses_of_keys(self.puzzle.keys(boards))
+
+    def _addresses_of_keys(self, keys: Array) -> Array:
+        return self._space.ranks(keys) if self._space else keys
+
+    @property
+    def _has_ranks(self) -> bool:
+        return self._space is not None
+
+    @cached_property
+    def _space(self) -> Space | None:
+        count = self.puzzle.arrangements
+        return None if count is None else self.puzzle.space(count)
+
+
+class RankedTable(StoredTable):
+    """For the classic puzzle. Parity spares lookups, and the stored moves lead straight home."""
+
+    puzzle: ClassicPuzzle
+
+    def __init__(self, store: Store, puzzle: ClassicPuzzle) -> None:
+        super().__init__(store, puzzle)
+        self._by_row = sum(self.layers) == puzzle.states
+        self.depth_limit = None if self._by_row else len(self.layers) - 1
+
+    @property
+    def _has_ranks(self) -> bool:
+        return self.puzzle.size.cells <= MAX_RANK_CELLS
+
+    def distances(self, boards: Array) -> Array:
+        reachable = self.puzzle.reachable(boards)
         distances = np.full(len(boards), UNREACHABLE, np.int16)
-        distances[reachable] = self._fetch(stored[reachable], "distance", BEYOND_DEPTH)
+        stored = self._as_stored(boards[reachable])
+        distances[reachable] = self._fetch(stored, "distance", BEYOND_DEPTH)
         return distances
 
     def optimal_masks(self, boards: Array) -> Array:
         """For these reachable boards, a bit for each move that gets nearer, or -1 if not held."""
-        return self._fetch(
-            self._relabel(boards, self.puzzle, self.store.puzzle), "optimal_moves", -1
-        )
+        return self._fetch(self._as_stored(boards), "optimal_moves", -1)
+
+    def numbers(self, boards: Array) -> Array:
+        return self.puzzle.numbers(boards)
+
+    def neighbours(self, boards: Array, numbers: Array) -> Array:
+        return self.puzzle.neighbour_numbers(boards, numbers)
+
+    def nearer(self, boards: Array) -> Steps:
+        return self.puzzle.steps_marked(boards, self.nearer_actions(boards))
+
+    def nearer_actions(self, boards: Array) -> Array:
+        return self.puzzle.marks(self.optimal_masks(boards))
 
     def paths(self, boards: Array) -> tuple[Array, MoveLists]:
-        """Which of these reachable boards are held, and the parent moves from those to the goal."""
-        size, moves = self.puzzle.size, self.puzzle.moves
-        current = self._relabel(boards, self.puzzle, self.store.puzzle)
+        """The stored moves lead home, so this reads one column, and one row of it for each move."""
+        puzzle, reachable = self.puzzle, self.puzzle.reachable(boards)
+        walking = np.flatnonzero(reachable)
+        current = self._as_stored(boards[walking])
         masks = self._fetch(current, "optimal_moves", -1)
-        held, walking = masks >= 0, np.arange(len(boards))
-        steps = np.full((len(self.layers), len(boards)), len(moves), np.uint8)
-        for step in range(len(self.layers)):
+        beyond = walking[masks < 0]
+        no_move = len(puzzle.moves)
+        chosen = np.full((len(self.layers), len(boards)), no_move, np.uint8)  # by step and board
+        for step in chosen:
             going = masks > 0
             if not going.any():
                 break
             if not going.all():
                 walking, masks = walking[going], masks[going]
                 current = current.compress(going, axis=0)
-            steps[step][walking] = first = np.bitwise_count((masks & -masks) - 1)
-            current = make_moves(current, size, moves, first)
+            first_moves = np.bitwise_count((masks & -masks) - 1)  # the place of the lowest bit
+            step[walking] = first_moves
+            current = puzzle.moved(current, first_moves)
             masks = self._fetch(current, "optimal_moves", -1)
-        taken = len(moves) > steps.T
-        codes = MoveLists.of([moves]).codes.take(steps.T[taken])
-        return held, MoveLists(codes, taken.sum(axis=1)[held])
+        is_taken = np.not_equal(chosen.T, no_move)
+        lengths = is_taken.sum(axis=1)
+        distances = np.where(reachable, lengths, UNREACHABLE)
+        distances[beyond] = BEYOND_DEPTH
+        return distances, MoveLists(puzzle.codes.take(chosen.T[is_taken]), lengths)
 
-    def all_paths(self, board: Board, most: int) -> tuple[int, tuple[tuple[str, ...], ...]]:
-        """How many shortest paths a board in the table has, and the first `most` of them."""
-        size, moves = self.puzzle.size, self.puzzle.moves
-        ways, paths = {board: 1}, [(board, tuple[str, ...]())]
-        while self.puzzle.goal not in ways:
-            layer, boards = list(ways), stack(list(ways), size)
-            stored = self._relabel(boards, self.puzzle, self.store.puzzle)
-            masks = self._fetch(stored, "optimal_moves", 0)
-            rows, chosen = np.nonzero(masks[:, None] >> np.arange(len(moves)) & 1)
-            nearer = unstack(make_moves(boards[rows], size, moves, chosen), size)
-            edges: dict[Board, list[tuple[str, Board]]] = {state: [] for state in layer}
-            onward = dict.fromkeys(nearer, 0)
-            for row, move, state in zip(rows, chosen, nearer, strict=True):
-                edges[layer[row]].append((moves[move], state))
-                onward[state] += ways[layer[row]]
-            paths = [(to, (*path, move)) for at, path in paths for move, to in edges[at]][:most]
-            ways = onward
-        return ways[self.puzzle.goal], tuple(path for _, path in paths)
+    def _states(self, part: int, group: int, is_wanted: Array) -> States:
+        """A row group's states at the distances that are wanted."""
+        store, puzzle = self.store, self.puzzle
+        distances = store.column(part, group, "distance")
+        rows = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted.take(distances))
+        distances = distances[rows]
+        if not self._has_ranks:
+            stored = from_keys(store.column(part, group, "board")[rows])
+        else:
+            ranks = store.column(part, group, "rank")[rows] if len(distances) else np.zeros(0, int)
+            if puzzle == store.puzzle:
+                return States(ranks, distances, lambda some: puzzle.boards_of_ranks(ranks[some]))
+            stored = puzzle.boards_of_ranks(ranks)
+        boards = store.puzzle.relabelled(stored, puzzle)
+        return States(puzzle.ranks(boards), distances, lambda some: boards[some])
 
-    def scan(
-        self, work: Callable[[States], Result], distances: Collection[int] | None = None
-    ) -> Iterator[Result]:
-        """What `work` makes, on several threads, of every state or of those at these distances."""
-        cells, store = self.puzzle.size.cells, self.store
+    def _addresses_of_keys(self, keys: Array) -> Array:
+        return self._addresses(from_keys(keys))
 
-        is_wanted = np.array(
-            [distances is None or at in distances for at in range(len(self.layers))]
-        )
-
-        def batch(place: tuple[int, int]) -> States:
-            found = store.column(*place, "distance")
-            wanted = slice(None) if is_wanted.all() else np.flatnonzero(is_wanted.take(found))
-            if self._ranked:
-                ranks = (
-                    store.column(*place, "rank")[wanted] if len(found[wanted]) else np.zeros(0, int)
-                )
-                if not self._relabelled:
-                    return States(ranks, found[wanted], lambda rows: unrank(ranks[rows], cells))
-                stored = unrank(ranks, cells)
-            else:
-                stored = from_keys(store.column(*place, "board")[wanted])
-            boards = self._relabel(stored, store.puzzle, self.puzzle)
-            return States(rank(boards), found[wanted], lambda rows: boards[rows])
-
-        parts = range(len(store.parts))
-        places = ((part, group) for part in parts for group in range(len(store.groups(part))))
-        with Workers() as workers:
-            yield from workers.map(lambda place: work(batch(place)), places)
-
-    def _relabel(self, boards: Array, source: Puzzle, target: Puzzle) -> Array:
-        if not self._relabelled:
-            return boards
-        return np.array(relabelling(source.goal, target.goal), np.uint8)[boards]
-
-    def _fetch(self, boards: Array, name: str, absent: int) -> Array:
-        """A column's value for each reachable board."""
-        values = np.full(len(boards), absent, np.int64)
-        addresses = self._addresses(boards)
-        part_starts = self._part_starts
-
-        def fill(task: tuple[int, Array]) -> None:
-            part, in_part = task
-            starts = self._starts(self.store.groups(part), part_starts[part])
-            for group, among in _bucket(starts, addresses[in_part]):
-                asked = in_part[among]
-                if self.depth_limit is None:
-                    rows = addresses[asked] - starts[group]
-                else:
-                    present = self.store.column(part, group, "rank" if self._ranked else "board")
-                    rows = present.searchsorted(addresses[asked])
-                    found = present.take(rows, mode="clip") == addresses[asked]
-                    asked, rows = asked[found], rows[found]
-                values[asked] = self.store.column(part, group, name)[rows]
-
-        tasks = _bucket(part_starts, addresses)
-        with Workers(None if len(tasks) > 1 else 1) as workers:
-            workers.run(fill, tasks)
-        return values
-
-    @cached_property
-    def _part_starts(self) -> Array:
-        return self._starts(self.store.parts, 0)
+    def _as_stored(self, boards: Array) -> Array:
+        return self.puzzle.relabelled(boards, self.store.puzzle)
 
     def _addresses(self, boards: Array) -> Array:
-        """Values that rise with the key. In a complete table they are the row numbers."""
-        if not self._ranked:
-            return to_keys(boards)
-        return state_numbers(boards) if self.depth_limit is None else rank(boards)
-
-    def _starts(self, spans: Sequence[Span], first_row: int) -> Array:
-        """The address at which each span begins."""
-        if self.depth_limit is None:
-            return np.cumsum([first_row, *(span.rows for span in spans[:-1])])
-        return self._addresses(from_keys(np.array([span.first_key for span in spans], "S")))
+        if not self._has_ranks:
+            return self.puzzle.keys(boards)
+        if self._by_row:
+            return self.puzzle.numbers(boards)
+        return self.puzzle.ranks(boards)
 
 
 def _bucket(starts: Array, addresses: Array) -> list[tuple[int, Array]]:

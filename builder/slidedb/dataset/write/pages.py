@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from slidedb.dataset.write.thrift import varint, zigzag
 from slidedb.puzzle.arrays import Array
-from slidedb.puzzle.definition import Puzzle
+from slidedb.puzzle.classic.rules import ClassicPuzzle
 from slidedb.runtime.memo import Memo
 from slidedb.search.assemble import Block, BlockPattern
 from slidedb.search.budget import MOST_PAGE_BYTES
@@ -36,6 +36,8 @@ class PageEncoding(IntEnum):
 
 @dataclass(frozen=True)
 class Page:
+    """A page without its header."""
+
     encoding: PageEncoding
     values: int
     length: int  # before compression
@@ -51,7 +53,7 @@ class Chunk:
     bounds: tuple[bytes, bytes] | None = None  # the least and the greatest value
 
 
-def chunks_of(block: Block, puzzle: Puzzle) -> list[Chunk]:
+def chunks_of(block: Block, puzzle: ClassicPuzzle) -> list[Chunk]:
     return [_board(block), _rank(block), _distance(block), *_moves(block, puzzle)]
 
 
@@ -60,7 +62,7 @@ def _board(block: Block) -> Chunk:
 
     def stencil() -> _Stencil:
         lengths, added = _key_changes(block.pattern, len(block.prefix))
-        return _Stencil(lengths, len(block.prefix), block.spell(added))
+        return _Stencil(lengths, len(block.prefix), block.spell(added).tobytes())
 
     shared = _stencils.get((block.pattern.kind, block.alphabet), stencil)
     page = shared.page(PageEncoding.DELTA_BYTE_ARRAY, len(block.distances), block.prefix)
@@ -80,11 +82,23 @@ def _rank(block: Block) -> Chunk:
     return Chunk(page, bounds=(first.to_bytes(8, "little"), last.to_bytes(8, "little")))
 
 
-def _moves(block: Block, puzzle: Puzzle) -> tuple[Chunk, Chunk]:
+def _distance(block: Block) -> Chunk:
+    """The dictionary counts up from 0, so each distance is its own index."""
+    least, greatest = int(block.distances.min()), int(block.distances.max())
+    return Chunk(
+        _indices(block.distances, 256, len(block.distances)),
+        _numbers(greatest + 1),
+        (least.to_bytes(4, "little"), greatest.to_bytes(4, "little")),
+    )
+
+
+def _moves(block: Block, puzzle: ClassicPuzzle) -> tuple[Chunk, Chunk]:
     names, count = puzzle.moves, len(block.optimal)
     masks, choices = distinct_masks(block.optimal, len(names))
     lists = tuple(map(_speller(puzzle), masks))
-    firsts = np.bitwise_count(block.optimal ^ block.optimal - 1) - 1  # the lowest bit's place
+    up_to_lowest_bit = block.optimal ^ (block.optimal - 1)
+    firsts = np.bitwise_count(up_to_lowest_bit) - 1
+    # Only the goal has no optimal move. Its parent move is null, and takes no value in the page.
     goal = None if block.optimal.all() else int(block.optimal.argmin())
     parents = firsts if goal is None else np.delete(firsts, goal)
     return (
@@ -94,7 +108,7 @@ def _moves(block: Block, puzzle: Puzzle) -> tuple[Chunk, Chunk]:
 
 
 @lru_cache(maxsize=1)
-def _speller(puzzle: Puzzle) -> Callable[[int], str]:
+def _speller(puzzle: ClassicPuzzle) -> Callable[[int], str]:
     return cache(lambda mask: " ".join(puzzle.moves_in(mask)))
 
 
@@ -123,29 +137,19 @@ class _Stencil:
         return Page(encoding, values, self._length, self._before + filling + self._after)
 
 
-def _distance(block: Block) -> Chunk:
-    """The dictionary counts up from 0, so each distance is its own index."""
-    least, greatest = int(block.distances.min()), int(block.distances.max())
-    entries = np.arange(greatest + 1, dtype="<i4")
-    return Chunk(
-        _indices(block.distances, 256, len(block.distances)),
-        _page(PageEncoding.PLAIN, len(entries), entries.tobytes()),
-        (entries[least].tobytes(), entries[greatest].tobytes()),
-    )
-
-
 @lru_cache(maxsize=4)
 def _key_changes(pattern: BlockPattern, prefix: int) -> tuple[bytes, Array]:
     """The two streams of lengths, and the places that each row adds to the one before."""
-    places, (count, free) = pattern.places, pattern.places.shape
-    same = np.append(0, (places[1:] != places[:-1]).argmax(axis=1))
-    shared = same + prefix
+    places = pattern.places
+    rows, free = places.shape
+    first_changes = (places[1:] != places[:-1]).argmax(axis=1)
+    same = np.append(0, first_changes)  # the free cells that a row shares with the one before
+    shared = prefix + same
     shared[0] = 0
-    streams = (
-        _delta_header(count) + zigzag(int(n[0])) + _deltas(n)
-        for n in (shared, prefix + free - shared)
-    )
-    return b"".join(streams), places[np.arange(free) >= same[:, None]]
+    added = prefix + free - shared
+    streams = [_delta_header(rows) + zigzag(int(n[0])) + _deltas(n) for n in (shared, added)]
+    is_added = np.arange(free) >= same[:, None]
+    return b"".join(streams), places[is_added]
 
 
 def _delta_header(count: int) -> bytes:
@@ -155,9 +159,11 @@ def _delta_header(count: int) -> bytes:
 
 def _deltas(values: Array) -> bytes:
     """The blocks that follow. A delta takes a byte, which Zstandard packs better than bits."""
-    deltas, miniblock = np.diff(values), _DELTAS_PER_BLOCK // _MINIBLOCKS
-    head = zigzag(int(deltas.min())) + bytes([8] * _MINIBLOCKS)
-    packed = (deltas - deltas.min()).astype(np.uint8).tobytes() + bytes(-len(deltas) % miniblock)
+    deltas = np.diff(values)
+    least = int(deltas.min())
+    head = zigzag(least) + bytes([8] * _MINIBLOCKS)  # the bits to a delta, in each miniblock
+    padding = bytes(-len(deltas) % (_DELTAS_PER_BLOCK // _MINIBLOCKS))
+    packed = (deltas - least).astype(np.uint8).tobytes() + padding
     starts = range(0, len(packed), _DELTAS_PER_BLOCK)
     return b"".join(head + packed[at : at + _DELTAS_PER_BLOCK] for at in starts)
 
@@ -175,11 +181,19 @@ def _indices(indices: Array, entries: int, rows: int, levels: bytes = b"") -> Pa
     packed = indices.astype("<u2" if width == 16 else np.uint8, copy=False)
     if len(packed) % 8:
         packed = np.pad(packed, (0, -len(packed) % 8))
-    head, filled = bytes([width]) + varint(len(packed) // 8 << 1 | 1), width
+    eights = len(packed) // 8
+    head = bytes([width]) + varint((eights << 1) | 1)  # the low bit marks a bit-packed run
+    filled = width  # the bits in use in each byte
     while filled < 8:  # join each two bytes into one
         pairs = packed.view("<u2")
-        packed, filled = (pairs | pairs >> 8 - filled).astype(np.uint8), 2 * filled
+        packed = (pairs | (pairs >> (8 - filled))).astype(np.uint8)
+        filled *= 2
     return _page(PageEncoding.RLE_DICTIONARY, rows, b"".join([levels, head, packed.data]))
+
+
+@cache
+def _numbers(count: int) -> Page:
+    return _page(PageEncoding.PLAIN, count, np.arange(count, dtype="<i4").tobytes())
 
 
 @lru_cache(maxsize=256)

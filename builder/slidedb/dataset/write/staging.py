@@ -14,21 +14,29 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, count
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-import msgspec
-
 from slidedb.dataset.folder import Folder
-from slidedb.dataset.manifest import MANIFEST, STATES, Manifest, Part, part_file
+from slidedb.dataset.manifest import MANIFEST, PART_FOLDERS, STATES, Manifest, Part
 from slidedb.errors import DatasetError
+from slidedb.runtime.notes import read_note, write_note
 from slidedb.runtime.progress import Progress
 from slidedb.runtime.shelf import LostScratchError
-from slidedb.search.dense import CHECKPOINT
+from slidedb.search.checkpoint import Checkpoint
 from slidedb.wording import option
 
 SET_ASIDE = "set-aside"
 _PART_NAME = re.compile(r"part-\d{5,}\.parquet")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A finished part, and how many rows were written to it at each distance."""
+
+    part: Part
+    layers: list[int]
 
 
 class Staging:
@@ -38,8 +46,11 @@ class Staging:
         self.folder = folder.resolve()  # through a link, so that renames stay on one disk
         self._lock = self.folder.with_name(f".{self.folder.name}.lock")
         self._work = self.folder.with_name(f".{self.folder.name}.build")
-        self.new, self._notes, self._old = (self._work / name for name in ("new", "notes", "old"))
+        self.new = self._work / "new"
+        self._notes = self._work / "notes"
+        self._old = self._work / "old"
         self.scratch = self._work / "scratch"
+        self._plan = ""
 
     @property
     def is_clear(self) -> bool:
@@ -62,11 +73,9 @@ class Staging:
         try:
             self._settle()
             yield
-        except LostScratchError as error:
-            shutil.rmtree(self._work, ignore_errors=True)  # nothing made from it can be trusted
-            raise DatasetError(
-                f"the scratch file {error}. Run the same again to start afresh."
-            ) from None
+        except LostScratchError:
+            self.clear_scratch()  # the parts stay, since all that went into them was checked
+            raise
         finally:
             with suppress(OSError):
                 self._tidy()
@@ -85,10 +94,10 @@ class Staging:
 
     def begin(self, plan: dict[str, object]) -> None:
         """Keep earlier parts only if they were written to the same plan."""
-        plan_file, text = self._notes / "plan.json", json.dumps(plan).encode()
-        if not (plan_file.exists() and plan_file.read_bytes() == text):
-            if self._work.exists():
-                shutil.rmtree(self._work)
+        self._plan = json.dumps(plan)
+        plan_file, text = self._notes / "plan.json", self._plan.encode()
+        if not (plan_file.is_file() and plan_file.read_bytes() == text):
+            self.discard()
             self._notes.mkdir(parents=True)
             plan_file.write_bytes(text)
         (self.new / STATES).mkdir(parents=True, exist_ok=True)
@@ -104,7 +113,7 @@ class Staging:
                 errno.EBUSY: "it is a mount point. Mount the folder above it instead",
             }.get(error.errno or 0, str(error.strerror))
             raise DatasetError(
-                f"cannot replace {self.folder}: {advice}, or pass another {option('data')}."
+                f"cannot replace {self.folder}: {advice}, or pass another " + option("data") + "."
             ) from None
         finally:
             self._settle()
@@ -116,16 +125,27 @@ class Staging:
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def finished_part(self, number: int) -> Part | None:
-        """The part, if an earlier run finished it and it is still intact."""
-        with suppress(OSError, msgspec.DecodeError, DatasetError):
-            part = msgspec.json.decode((self._notes / f"{number}.json").read_bytes(), type=Part)
-            if part.file == part_file(number) and Folder(self.new).digest(part) == part.sha256:
-                return part
+    def discard(self) -> None:
+        """Drop all the work so far."""
+        if self._work.exists():
+            shutil.rmtree(self._work)
+
+    def finished_part(self, number: int, file: str) -> Receipt | None:
+        """Its receipt, if an earlier run of the same plan finished it and both are intact."""
+        receipt = read_note(self._notes / f"{number}.json", self._plan, Receipt)
+        if receipt and receipt.part.file == file and self._is_intact(receipt.part):
+            return receipt
         return None
 
-    def record(self, number: int, part: Part) -> None:
-        (self._notes / f"{number}.json").write_bytes(msgspec.json.encode(part))
+    def record(self, number: int, receipt: Receipt) -> None:
+        write_note(self._notes / f"{number}.json", self._plan, receipt)
+
+    def require_intact(self, part: Part) -> None:
+        if not self._is_intact(part):
+            raise LostScratchError(
+                f"{self.new / part.file} has changed since it was written. "
+                "Run the same again to write it afresh."
+            )
 
     def publish(self, manifest: Manifest) -> None:
         """Put the new dataset in place of any old one."""
@@ -133,9 +153,12 @@ class Staging:
             file.write(manifest.text().encode())
             file.flush()
             os.fsync(file.fileno())
-        for draft in (self.new / STATES).glob(".*"):  # of a task that was killed
-            draft.unlink(missing_ok=True)
-        _sync_folders(self.new / STATES, self.new)
+        listed = {self.new / part.file for part in manifest.files}
+        folders = {path.parent for path in listed}
+        for folder in folders:
+            for stray in set(folder.iterdir()) - listed:  # such as a killed task's draft
+                stray.unlink(missing_ok=True)
+        _sync_folders(*folders, self.new)
         try:
             if self.folder.exists():
                 self.folder.rename(self._old)
@@ -145,7 +168,14 @@ class Staging:
             self._settle()
         self.clear_scratch()
 
+    def _is_intact(self, part: Part) -> bool:
+        try:
+            return Folder(self.new).digest(part) == part.sha256
+        except (OSError, DatasetError):
+            return False
+
     def _settle(self) -> None:
+        """Put the old dataset back if nothing took its place, and otherwise delete it."""
         if not self._old.exists():
             return
         if not self.folder.exists():
@@ -153,36 +183,45 @@ class Staging:
             return
         for path in own_files(self._old):
             path.unlink()
-        # What is left is the user's. It moves to the new dataset, but never into states/.
-        states = self._old / STATES
-        if states.is_dir() and not states.is_symlink() and not any(states.iterdir()):
-            states.rmdir()
+        # What is left is the user's. It moves to the new dataset, but never among the parts.
+        folders = [self._old / name for name in PART_FOLDERS]
+        for folder in folders:
+            if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
         for path in list(self._old.iterdir()):
-            name = SET_ASIDE if path == states else path.name
-            names = (f"{name}-{number}" if number else name for number in count())
-            path.rename(next(p for n in names if not os.path.lexists(p := self.folder / n)))
+            name = SET_ASIDE if path in folders else path.name
+            path.rename(_unused_path(self.folder, name))
         self._old.rmdir()
 
     def _tidy(self) -> None:
         """Remove the workspace, unless it holds something that the next run needs."""
         has_parts = any((self.new / STATES).glob("part-*"))
-        is_needed = self._old.exists() or has_parts or (self.scratch / CHECKPOINT).exists()
+        is_needed = self._old.exists() or has_parts or Checkpoint(self.scratch).exists()
         if self._work.exists() and not is_needed:
             shutil.rmtree(self._work)
 
 
 def own_files(folder: Path) -> list[Path]:
     """The files in `folder` that slidedb wrote, with the manifest last."""
-    states = folder / STATES
-    parts = [] if states.is_symlink() else states.glob("*")
+    folders = (folder / name for name in PART_FOLDERS)
+    parts = (path for each in folders if not each.is_symlink() for path in each.glob("*"))
     files = [path for path in parts if _PART_NAME.fullmatch(path.name)]
     try:
-        listed = {folder / part.file for part in Folder(folder).manifest().parts}
+        listed = {folder / part.file for part in Folder(folder).manifest().files}
         files = [path for path in files if path in listed]
     except DatasetError:
         if not files and not _looks_like_ours(folder / MANIFEST):
             return []
     return [path for path in (*files, folder / MANIFEST) if path.is_file()]
+
+
+def _unused_path(folder: Path, name: str) -> Path:
+    """`name`, or else `name-1`, `name-2` and so on."""
+    path, number = folder / name, 0
+    while os.path.lexists(path):
+        number += 1
+        path = folder / f"{name}-{number}"
+    return path
 
 
 def _looks_like_ours(manifest: Path) -> bool:

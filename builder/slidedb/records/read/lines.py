@@ -5,7 +5,7 @@ import io
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count, takewhile
+from itertools import chain, count
 from math import inf
 from typing import IO, Generic, TypeVar
 
@@ -19,9 +19,12 @@ _BLOCK_BYTES = 1 << 18
 
 @dataclass(slots=True)
 class Line:
+    """A line of a text file, or a row of a sheet."""
+
     number: int
     text: str
-    error: str | None = None
+    error: str | None = None  # why it cannot be read
+    cells: list[str] | None = None  # of a sheet's row. `text` has them between tabs
 
 
 class Lookahead(Generic[Item]):
@@ -47,7 +50,14 @@ class Lookahead(Generic[Item]):
 
     def ahead(self) -> Iterator[Item]:
         """The lines to come, without consuming them."""
-        return filter(None, takewhile(bool, map(self.peek, count())))
+        for offset in count():
+            line = self.peek(offset)
+            if line is None:
+                return
+            yield line
+
+    def put_back(self, line: Item) -> None:
+        self._ahead.appendleft(line)
 
     def take(self, lines: int) -> list[Item]:
         """Consume lines that have been peeked at."""
@@ -56,13 +66,15 @@ class Lookahead(Generic[Item]):
 
 def text_blocks(file: IO[bytes]) -> Iterator[str]:
     """The text, with plain line ends. The first block that is not ASCII settles the encoding."""
-    newlines, decoder = io.IncrementalNewlineDecoder(None, translate=True), None
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    decoder = None
     while block := file.read(_BLOCK_BYTES):
         if not decoder and (not block.isascii() or b"\0" in block[:2]):
             while block[-1] > 127 and (more := file.read(4)):  # to the end of a character
                 block += more
             decoder = codecs.getincrementaldecoder(_encoding(block))("replace")
-        yield newlines.decode(decoder.decode(block) if decoder else block.decode()).lstrip("\ufeff")
+        text = decoder.decode(block) if decoder else block.decode()
+        yield newlines.decode(text).lstrip("\ufeff")
 
 
 def _encoding(sample: bytes) -> str:

@@ -3,14 +3,16 @@
 import errno
 import gzip
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from slidedb.dataset.manifest import MANIFEST, STATES
+from slidedb.dataset.manifest import MANIFEST, PART_FOLDERS, STATES
 from slidedb.errors import InputError, NoRoomError
 from slidedb.records.workbook import require_openpyxl
 from slidedb.runtime.atomic import atomic_write
@@ -40,18 +42,14 @@ class Destination:
         if implied == "xlsx":
             require_openpyxl()
         if self.format and implied and implied != self.format:
-            raise InputError(
-                f"{option('format', self.format)} clashes with {self.path}: drop {option('format')}"
-            )
+            fault = option("format", self.format) + f" clashes with {self.path}"
+            raise InputError(fault + ": drop " + option("format"))
         if not self.format and not implied:
-            choices = ", ".join(_EXTENSIONS)
-            raise InputError(
-                f"{self.path} names no format: end it in {choices}, or pass {option('format')}"
-            )
-        try:
-            _check_writable(self.path, self.sources)
-        except (OSError, RuntimeError) as error:  # the latter is a loop of links
-            raise _unwritable(self.path, error) from None
+            advice = f"end it in {', '.join(_EXTENSIONS)}, or pass " + option("format")
+            raise InputError(f"{self.path} names no format: " + advice)
+        with _writing(self.path):
+            _check_replaceable(self.path, self.sources)
+            _check_permissions(self.path)
 
     @property
     def resolved_format(self) -> str:
@@ -73,18 +71,24 @@ class Destination:
         assert self.path is not None
         try:
             with ExitStack() as stack:
-                try:
-                    file: Any
-                    direct = _is_device(self.path)
-                    file = stack.enter_context(
-                        self.path.open("ab") if direct else atomic_write(self.path.resolve())
-                    )
-                except OSError as error:
-                    raise _unwritable(self.path, error) from None
+                file: Any
+                with _writing(self.path):
+                    if _is_device(self.path):
+                        file = stack.enter_context(self.path.open("ab"))
+                    else:
+                        file = stack.enter_context(atomic_write(self.path.resolve()))
                 if self.path.suffix.lower() == ".gz":
                     file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
-                yield file
+                if self.path.suffix.lower() == ".gz" and self.resolved_format in ("xlsx", "npz"):
+                    # A zip archive goes back to fill in its headers, which gzip cannot do.
+                    archive = stack.enter_context(tempfile.TemporaryFile())
+                    yield archive
+                    archive.seek(0)
+                    shutil.copyfileobj(archive, file)
+                else:
+                    yield file
         except OSError as error:
+            # The block also reads and computes, so only a lack of room is laid to this file.
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise NoRoomError(f"cannot write {self.path}: {error.strerror}") from None
             raise
@@ -103,39 +107,56 @@ def _write_stdout(text: str) -> None:
     if not text.isascii():
         encoding = sys.stdout.encoding or "utf-8"
         text = text.encode(encoding, "backslashreplace").decode(encoding)
-    try:
+    with _writing("to standard output"):
         sys.stdout.write(text)
         sys.stdout.flush()
-    except OSError as error:
-        raise InputError(f"cannot write to standard output: {error.strerror}") from None
+
+
+@contextmanager
+def _writing(where: Path | str) -> Iterator[None]:
+    """What the system refuses becomes an error that names the place."""
+    try:
+        yield
+    except (OSError, RuntimeError) as error:  # the latter is a loop of links
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot write {where}: {cause}") from None
+
+
+def _check_replaceable(path: Path, sources: tuple[str, ...]) -> None:
+    if path.is_dir():
+        raise IsADirectoryError("it is a folder")
+    advice = "choose another " + option("output")
+    if path.is_file() and any(_is_same_file(path, source) for source in sources):
+        raise InputError(f"{path} is also the input: " + advice)
+    if _belongs_to_dataset(path.resolve()):
+        raise InputError(f"{path} belongs to a dataset: " + advice)
+
+
+def _is_same_file(path: Path, source: str) -> bool:
+    try:
+        status = os.fstat(0) if source == "-" else Path(source).stat()
+        return os.path.samestat(path.stat(), status)
+    except (OSError, ValueError):
+        return False
+
+
+def _belongs_to_dataset(path: Path) -> bool:
+    folder = path.parent
+    is_manifest = path.name == MANIFEST and (folder / STATES).is_dir()
+    return is_manifest or (folder.name in PART_FOLDERS and (folder.parent / MANIFEST).is_file())
+
+
+def _check_permissions(path: Path) -> None:
+    if not _is_device(path):  # a new file is made beside it, and then takes its place
+        folder = path.resolve().parent
+        if not folder.is_dir():
+            raise FileNotFoundError("its folder does not exist")
+        if not os.access(folder, os.W_OK):
+            raise PermissionError("permission denied")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise PermissionError("permission denied")
 
 
 def _is_device(path: Path) -> bool:
     # /dev/stdout may lead to an ordinary file, which the shell has open.
     return path.exists() and (not path.is_file() or path.absolute().parent in _DEVICE_FOLDERS)
-
-
-def _check_writable(path: Path, sources: tuple[str, ...]) -> None:
-    if path.is_dir():
-        raise IsADirectoryError("it is a folder")
-    for source in sources if path.is_file() else ():
-        same = False
-        with suppress(OSError, ValueError):
-            same = os.path.samestat(
-                path.stat(), os.fstat(0) if source == "-" else Path(source).stat()
-            )
-        if same:
-            raise InputError(f"{path} is also the input: choose another {option('output')}")
-    folder = path.resolve().parent
-    is_manifest = path.resolve().name == MANIFEST and (folder / STATES).is_dir()
-    if is_manifest or (folder.name == STATES and (folder.parent / MANIFEST).is_file()):
-        raise InputError(f"{path} belongs to a dataset: choose another {option('output')}")
-    needed = [path] * path.exists() + [folder] * (not _is_device(path))
-    if folder in needed and not folder.is_dir():
-        raise FileNotFoundError("its folder does not exist")
-    if not all(os.access(place, os.W_OK) for place in needed):
-        raise PermissionError("permission denied")
-
-
-def _unwritable(path: Path, error: Exception) -> InputError:
-    return InputError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}")

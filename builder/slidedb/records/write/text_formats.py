@@ -2,6 +2,7 @@
 
 import json
 import re
+import string
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -10,40 +11,62 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from slidedb.notation.values import to_json, to_text
-from slidedb.records.column_types import HOLDS_JSON, as_values, from_arrow
+from slidedb.records.column_types import HOLDS_JSON, is_text, values_of
 from slidedb.records.dialect import guard
 from slidedb.runtime.columns import by_value, from_texts, text_bytes, text_scalar
 
-_IS_PLAIN = np.array(
-    [chr(code).isalnum() or chr(code) in " /." for code in range(128)] + [False] * 128
-)
+Spell = Callable[[Any], str]
+"""A Python value as the text of one cell, in some format."""
+
+# The bytes that neither CSV nor JSON quotes or escapes.
+_IS_PLAIN = np.zeros(256, bool)
+_IS_PLAIN[list(f"{string.ascii_letters}{string.digits} /.".encode())] = True
+# Semicolons and tabs too: a spreadsheet may split at either, and start a formula there.
+_NEEDS_QUOTES = re.compile('[",;\t\r\n]')
 
 
 def delimited(batches: Iterable[pa.RecordBatch], delimiter: str) -> Iterator[str]:
     """CSV or TSV, from batches that all have the same columns."""
     for number, batch in enumerate(batches):
         names = batch.column_names
-        if number == 0:
-            yield delimiter.join(map(_csv_cell, names)) + "\n" * bool(names)
-        spell = _csv_cell if len(names) > 1 else lambda value: _csv_cell(value) or '""'
+        if number == 0 and names:
+            yield delimiter.join(map(_csv_cell, names)) + "\n"
         parts: list[pa.Array | str] = []
-        for name in names:
-            plain = len(names) > 1 and _is_plain(batch[name], batch.field(name))
-            parts += [batch[name] if plain else _spelled(batch, name, spell), delimiter]
-        yield _joined([*parts[:-1], "\n"])
+        for field, column in zip(batch.schema, batch.columns, strict=True):
+            if parts:
+                parts.append(delimiter)
+            if len(names) == 1:
+                parts.append(_spelled(field, column, _lone_csv_cell))
+            elif _is_plain(field, column):
+                parts.append(column)
+            else:
+                parts.append(_spelled(field, column, _csv_cell))
+        yield _joined([*parts, "\n"])
+
+
+def _csv_cell(value: object) -> str:
+    text = guard(to_text(value))
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def _lone_csv_cell(value: object) -> str:
+    """An empty line would be no row."""
+    return _csv_cell(value) or '""'
 
 
 def json_lines(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
     """One object to a line."""
     for batch in batches:
         parts: list[pa.Array | str] = []
-        for name in batch.column_names:
-            column = batch[name]
-            parts.append(f"{', ' if parts else '{'}{json.dumps(name)}: ")
-            if _is_plain(column, batch.field(name)) and not column.null_count:
+        for field, column in zip(batch.schema, batch.columns, strict=True):
+            before = ", " if parts else "{"
+            parts.append(f"{before}{json.dumps(field.name)}: ")
+            if _is_plain(field, column) and not column.null_count:
                 parts += ['"', column, '"']
             else:
-                parts.append(_spelled(batch, name, to_json))
+                parts.append(_spelled(field, column, to_json))
         yield _joined([*parts, "}\n"])
 
 
@@ -57,49 +80,77 @@ def json_array(batches: Iterable[pa.RecordBatch]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _is_plain(column: pa.Array, field: pa.Field) -> bool:
+def _is_plain(field: pa.Field, column: pa.Array) -> bool:
     """Whether it is text that needs neither quoting nor escaping, as boards and moves do."""
-    is_text = field.type == pa.string() and field.metadata != HOLDS_JSON
-    return is_text and bool(_IS_PLAIN.take(text_bytes(column)[0]).all())
+    return is_text(field) and bool(_IS_PLAIN.take(text_bytes(column)[0]).all())
 
 
-def _are_words(column: pa.Array, field: pa.Field) -> bool:
-    return _is_plain(column, field) and bool(np.diff(text_bytes(column)[1]).all())
-
-
-def _spelled(batch: pa.RecordBatch, name: str, spell: Callable[[Any], str]) -> pa.Array:
-    field, column = batch.field(name), batch[name]
+def _spelled(field: pa.Field, column: pa.Array, spell: Spell) -> pa.Array:
+    """`spell` of each value. The last line does that, and the others are shortcuts to it."""
     if field.metadata == HOLDS_JSON:
         return by_value(column, lambda text: spell(text and json.loads(text)))
     if field.type in (pa.string(), pa.bool_()) or pa.types.is_integer(field.type):
         return by_value(column, spell)
     if field.type == pa.float64() and pc.all(pc.is_finite(column)).as_py():
-        texts = pc.replace_substring_regex(column.cast(pa.string()), r"^(-?\d+)$", r"\1.0")
-        return pc.coalesce(texts, text_scalar(spell(None)))
-    if field.type == pa.list_(pa.int16()) and not column.null_count + column.values.null_count:
-        joined = pc.binary_join(column.cast(pa.list_(pa.string())), text_scalar(", "))
-        opening, _, closing = spell([7, 7]).partition("7, 7")
-        if pc.min(column.value_lengths()).as_py() not in (0, 1):
-            return pc.binary_join_element_wise(
-                text_scalar(opening), joined, text_scalar(closing), text_scalar("")
-            )
-    if field.type == pa.list_(pa.string()) and _are_words(column.values, field.type.value_field):
-        joined = pc.binary_join(column, text_scalar(","))  # Arrow cannot compare lists
-        return by_value(
-            joined, lambda text: spell(None if text is None else re.findall("[^,]+", text))
-        )
-    return from_texts(map(spell, as_values(from_arrow(field, column))))
+        return _spelled_floats(column, spell)
+    if _holds_cells(column):
+        return _spelled_cells(column, spell)
+    if _holds_words(column):
+        return _spelled_words(column, spell)
+    return from_texts(map(spell, values_of(field, column)))
+
+
+def _spelled_floats(column: pa.Array, spell: Spell) -> pa.Array:
+    """Arrow writes `2` where Python writes `2.0`."""
+    texts = column.cast(pa.string())
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+    texts = pc.if_else(is_whole, _concatenated([texts, ".0"]), texts)
+    return pc.coalesce(texts, text_scalar(spell(None)))
+
+
+def _holds_cells(column: pa.Array) -> bool:
+    """Whether each row is a list of two tiles or more, so that each has a comma."""
+    if column.type != pa.list_(pa.int16()) or column.null_count or column.values.null_count:
+        return False
+    return pc.min(column.value_lengths()).as_py() not in (0, 1)
+
+
+def _spelled_cells(column: pa.Array, spell: Spell) -> pa.Array:
+    """Arrow joins the numbers. One example shows what the format puts around them."""
+    numbers = pc.binary_join(column.cast(pa.list_(pa.string())), text_scalar(", "))
+    opening, _, closing = spell([1, 2]).partition("1, 2")
+    return _concatenated([opening, numbers, closing])
+
+
+def _holds_words(column: pa.Array) -> bool:
+    """Whether each row is a list of plain texts, such as boards, of which none is empty."""
+    if column.type != pa.list_(pa.string()):
+        return False
+    words = column.values
+    return _is_plain(column.type.value_field, words) and bool(np.diff(text_bytes(words)[1]).all())
+
+
+def _spelled_words(column: pa.Array, spell: Spell) -> pa.Array:
+    """Each distinct list is spelled once. Arrow cannot compare lists, so they are joined first."""
+
+    def spell_joined(text: str | None) -> str:
+        if text is None:
+            return spell(None)
+        return spell(text.split(",") if text else [])
+
+    return by_value(pc.binary_join(column, text_scalar(",")), spell_joined)
 
 
 def _joined(parts: list[pa.Array | str]) -> str:
+    """The text of all the rows. With no column there are none."""
     if all(isinstance(part, str) for part in parts):
         return ""
-    pieces = [text_scalar(part) if isinstance(part, str) else part for part in [*parts, ""]]
-    lines = pc.binary_join_element_wise(*pieces, null_handling="replace")
-    return str(text_bytes(lines)[0].data, "utf-8")
+    characters, _ = text_bytes(_concatenated(parts))
+    return str(characters.data, "utf-8")
 
 
-def _csv_cell(value: object) -> str:
-    text = guard(to_text(value))
-    # Semicolons and tabs too: a spreadsheet may split at either, and start a formula there.
-    return '"' + text.replace('"', '""') + '"' if re.search('[",;\t\r\n]', text) else text
+def _concatenated(parts: list[pa.Array | str]) -> pa.Array:
+    """For each row, its text from each column and the fixed texts. Null counts as empty."""
+    pieces = [text_scalar(part) if isinstance(part, str) else part for part in parts]
+    separator = text_scalar("")
+    return pc.binary_join_element_wise(*pieces, separator, null_handling="replace")

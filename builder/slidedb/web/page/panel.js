@@ -1,93 +1,102 @@
-// The words and pictures beside the board. Text is only ever set as text.
+// The controls, words and figures around the board. Text is only ever set as text.
 
-import { cellsOf, shapeOf } from "./boards.js";
+import { boardOf, boardsOf, isClassic, sizeOf } from "./game.js";
+import { GOALS, METRICS, PUZZLES } from "./puzzles.js";
+import { fixed } from "./source.js";
+import { counted } from "./words.js";
 
 export const byId = (id) => document.getElementById(id);
 
-const moves = (count) => `${count} move${count === 1 ? "" : "s"}`;
+const OWN = "own"; // the value of a choice that came from a paste or a link
+const offered = Object.values(PUZZLES).flat();
 
-export function say(message) {
+export function setUpPanel() {
+  for (const [label, puzzles] of Object.entries(PUZZLES)) {
+    const group = Object.assign(document.createElement("optgroup"), { label });
+    group.append(...puzzles.map(({ name, size }) => new Option(name, size ?? name)));
+    byId("puzzle").append(group);
+  }
+  byId("puzzle").append(Object.assign(new Option("", OWN), { hidden: true }));
+  document.body.classList.toggle("exported", Boolean(fixed));
+  for (const id of ["puzzle", "goal", "metric"]) byId(id).disabled = Boolean(fixed);
+  if (fixed && !fixed.isOptimal) byId("deal-at").textContent = "Scramble by so many moves";
+}
+
+export function pickedPuzzle() {
+  return offered.find(({ name, size }) => (size ?? name) === byId("puzzle").value);
+}
+
+/** A message brings the board into view, since it may come of a control far below. */
+export function say(message, isError = false) {
   byId("message").textContent = message;
+  byId("message").classList.toggle("error", isError);
+  if (message) window.scrollTo(0, 0);
 }
 
-export function drawStatus(position, showsValues) {
-  const [headline, detail] = statusOf(position, showsValues);
-  byId("headline").textContent = headline;
-  byId("detail").textContent = detail;
-  byId("fix").hidden = position?.reachable !== false;
-  if (!position) return;
-  document.body.dataset.island = position.reachable ? "solvable" : "unreachable";
-  const goal = cellsOf(position.goal_board);
-  byId("goal-board").style.setProperty("--cols", shapeOf(position.board).cols);
-  byId("goal-board").replaceChildren(
-    ...(goal.length > 36 ? [] : goal).map((tile) => element("span", tile || "")),
+/** Sets the lists to the game's own puzzle. */
+export function drawChoices(game) {
+  const [start] = boardsOf(game);
+  const known = offered.find((puzzle) =>
+    isClassic(game) ? puzzle.size === sizeOf(game) : puzzle.board === start,
   );
-  const half = goal.reduce((product, _, at) => product * BigInt(at + 1), 1n) / 2n;
-  const amount =
-    half < 10n ** 10n ? half.toLocaleString("en") : `over 10^${String(half).length - 1}`;
-  for (const count of document.querySelectorAll(".count")) count.textContent = `${amount} boards`;
+  const size = sizeOf(game).replace("x", "×");
+  byId("puzzle").lastChild.text = isClassic(game) ? size : `${size} ${game.rules}`;
+  byId("puzzle").value = known?.rules === game.rules ? (known.size ?? known.name) : OWN;
+
+  const isNamed = isClassic(game) && Object.hasOwn(GOALS, game.goal);
+  const goals = { ...(isClassic(game) ? GOALS : {}), ...(isNamed ? {} : { [OWN]: "as shown" }) };
+  fill("goal", goals, isNamed ? game.goal : OWN);
+  const isSingle = game.rules === "tiles" && !boardOf(game).hasOneBlank;
+  fill("metric", isSingle ? { single: METRICS.tiles.single } : METRICS[game.rules], game.metric);
+  byId("unaided").checked = game.isUnaided;
+  document.body.dataset.rules = game.rules;
+  document.body.classList.toggle("classic", isClassic(game));
 }
 
-function statusOf(position, showsValues) {
-  if (!position) return ["Thinking…", ""];
-  if (!position.reachable) return ["This board cannot be solved", position.reason];
-  if (position.distance === 0) return ["Solved", "This is the goal."];
-  if (!showsValues) return ["Playing unaided", "Reach the goal to see your moves against par."];
-  if (position.distance === null) {
-    const bounds = `A quick search found ${moves(position.upper_bound)}. No path is shorter than ${position.lower_bound}.`;
-    return [`At most ${moves(position.upper_bound)}: not proven`, bounds];
+// A list that is open must not be rebuilt under the player's hand.
+function fill(id, choices, value) {
+  const select = byId(id);
+  const held = [...select.options].map((option) => [option.value, option.text]);
+  if (String(held) !== String(Object.entries(choices))) {
+    select.replaceChildren(...Object.entries(choices).map(([key, text]) => new Option(text, key)));
   }
-  return [
-    `${moves(position.distance)} from the goal`,
-    "Each tile shows the distance that it leads to. ★ gets nearer.",
-  ];
+  select.value = value;
 }
 
-/** `positions` are those played through, the present one last. */
-export function drawScore(positions, showsValues) {
-  const [played, distances] = [positions.length - 1, positions.map((each) => each.distance)];
-  const lines = [`You have made ${moves(played)}.`];
-  if (distances[0] !== null && (showsValues || distances.at(-1) === 0)) {
-    const wasted = distances.findIndex(
-      (distance, at) => at && distance !== null && distance > distances[0] - at,
-    );
-    lines.push(`Par is ${distances[0]}.`);
-    if (wasted > 0) lines.push(`Move ${wasted} was the first one wasted.`);
-    else if (!distances.includes(null)) lines.push("None was wasted.");
-  }
-  byId("score").textContent = played ? lines.join(" ") : "";
+/** The two islands and the histogram. `space` and `position` are null until they are known. */
+export function drawSpace(game, space, position) {
+  const layers = space?.layers;
+  const island = position && (position.reachable ? "solvable" : "unreachable");
+  document.body.dataset.island = island ?? "";
+  const counts = [layers?.reduce((sum, states) => sum + states, 0), space?.unreachable];
+  const [solvable, lost] = isClassic(game)
+    ? Array(2).fill(halfOfAll(boardOf(game).marks.length))
+    : counts.map((count) => (Number.isInteger(count) ? counted(count, "board") : ""));
+  byId("solvable-count").textContent = solvable;
+  byId("lost-count").textContent = lost;
+  byId("histogram").hidden = !layers?.length;
+  if (layers?.length) drawHistogram(layers, game.isUnaided ? null : (position?.distance ?? null));
 }
 
-export function drawHistogram(layers, distance) {
-  byId("histogram").hidden = !layers;
-  if (!layers) return;
+function halfOfAll(cells) {
+  let half = 1n;
+  for (let factor = 3n; factor <= cells; factor++) half *= factor;
+  if (half < 10n ** 10n) return counted(Number(half), "board");
+  return `over 10^${String(half).length - 1} boards`;
+}
+
+function drawHistogram(layers, distance) {
   const tallest = Math.max(...layers);
   const bars = layers.map((states, at) => {
-    const bar = element("span", "");
+    const bar = document.createElement("span");
     bar.style.setProperty("--share", states / tallest);
     bar.title = `${states.toLocaleString("en")} at distance ${at}`;
     if (at === distance) bar.dataset.here = at;
     return bar;
   });
   byId("bars").replaceChildren(...bars);
-  const here =
-    distance === null
-      ? ""
-      : ` ${layers[distance].toLocaleString("en")} ${layers[distance] === 1 ? "is" : "are"} at yours.`;
+  byId("bars").classList.toggle("crowded", layers.length > 60);
+  const here = distance === null ? "" : ` At ${distance}: ${counted(layers[distance], "board")}.`;
   byId("bars-caption").textContent =
     `Solvable boards by distance, from 0 to ${layers.length - 1}.${here}`;
-  byId("distance").max = layers.length - 1;
-}
-
-/** Shows the value in a list of choices, adding it if it came from an address or a paste. */
-export function choose(id, value) {
-  const select = byId(id);
-  if (![...select.options].some((option) => option.value === value)) {
-    select.add(new Option(value.includes("/") ? "custom" : value.replace("x", "×"), value));
-  }
-  select.value = value;
-}
-
-function element(tag, text) {
-  return Object.assign(document.createElement(tag), { textContent: text });
 }

@@ -1,1 +1,0 @@
-"""Whether a shuffle is fair."""

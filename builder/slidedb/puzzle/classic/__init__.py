@@ -1,0 +1,1 @@
+"""Distinct tiles, one blank and a full goal: parity, numbering, estimates and shuffles."""
