@@ -384,6 +384,17 @@ def test_a_solvers_own_results_are_graded_whatever_else_they_hold():
         assert grades["verdict"].to_pylist() == ["optimal"]
 
 
+def test_the_note_on_which_column_is_graded_comes_once_in_a_long_file():
+    text = "board,moves,reply\n" + "123456708,R,R\n" * 40_000
+    assert run("grade", "--file", "-", input=text).stderr.count("moves is graded") == 1
+
+
+@pytest.mark.parametrize("move", ["R", "8"])
+def test_with_no_prompt_an_open_tag_after_the_answer_costs_no_row(move):
+    answers = {"board": ["123456708"] * 2, "moves": ["R", f"<answer>{move}</answer>\n<answer>"]}
+    assert slidedb.grade_table(answers)["verdict"].to_pylist() == ["optimal"] * 2
+
+
 def test_a_row_with_no_reply_does_not_get_its_key():
     rows = sample_of("classic", "3").to_pylist()
     rows[1]["reply"] = in_tags(rows[1]["prompt"])

@@ -51,13 +51,15 @@ def _is_answer(text: str) -> bool:
     return False
 
 
-def why_not_tiles(value: MovesLike, tiles: Tokens, size: Size, convention: Convention) -> str:
+def why_not_tiles(
+    value: MovesLike, tiles: Tokens, size: Size, convention: Convention, in_tags: bool
+) -> str:
     """What else these numbers may well be, if anything."""
     if not isinstance(value, str) or PLAIN_TILES.fullmatch(value):
         return ""
     if not "".join(tiles).isdigit():
         return "these numbers seem to count the steps, and are no tiles" if _count_up(tiles) else ""
-    text = ITEM.sub("", marked_text(value, last_counts=True)[0])
+    text = ITEM.sub("", marked_text(value, last_counts=in_tags)[0])
     if convention != "number" and tiles[0] in _PLURAL_LABEL.findall(text):
         return f"{tiles[0]} may be the number of moves, and is not played as a tile"
     if len(tiles) % 2 or max(map(int, tiles)) > max(size.rows, size.cols):

@@ -243,7 +243,7 @@ def _read_unusual(
         return tokens
     if len(tokens) == 1 and tokens[0].isdigit():
         written.lone_numbers[at] = int(tokens[0])
-    if doubt := why_not_tiles(value, tokens, size, settings.convention):
+    if doubt := why_not_tiles(value, tokens, size, settings.convention, settings.in_tags):
         written.doubts[at] = doubt
     moves, obstacle = _follow_tiles(board, size, tokens, numbering)
     if obstacle and may_state_length(value, tokens):

@@ -1,8 +1,9 @@
 """Which column holds the answers to grade, where `moves` may be a sample's own key."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from slidedb.errors import InputError
 from slidedb.notation.values import to_text
@@ -20,24 +21,25 @@ _SAMPLE = 300  # rows, which show what a column holds
 def with_replies_as_moves(batches: Iterable[Entries], reading: Reading) -> Iterator[Entries]:
     """The entries, as if the column of replies had been named. The key is never graded silently."""
     is_settled, chosen = "moves" in reading.columns, None
+    note_once = cache(note)
     for entries in batches:
         if not is_settled:
-            chosen = _replies(entries)
+            chosen = _replies(entries, note_once)
             is_settled = chosen is not None
         yield _renamed(entries, chosen) if chosen else entries
 
 
-def _replies(entries: Entries) -> str | None:
+def _replies(entries: Entries, note_once: Callable[[str], None]) -> str | None:
     """The column to grade in place of `moves`, if any."""
     names = {role_of(name): name for name in entries.others}
     named = [name for role, name in names.items() if role in _REPLIES]
     if not (_was_put_to_a_model(entries, names) and _lacks_answers_in_moves(entries, names)):
         if named and "moves" in names:
-            note("the column moves is graded. For the other, pass " + _choice(named))
+            note_once("the column moves is graded. For the other, pass " + _choice(named))
         return None
     if len(named) == 1:
         if "moves" in names:
-            note(f"the column {listing(named)} is graded, since moves holds the key")
+            note_once(f"the column {listing(named)} is graded, since moves holds the key")
         return named[0]
     suspects = named or [name for name in entries.others if _may_hold_replies(entries, name)]
     if suspects and "moves" in names:
@@ -46,7 +48,9 @@ def _replies(entries: Entries) -> str | None:
             + _choice(suspects)
         )
     if "moves" in names and entries.has_our_prompts:
-        note("the column moves holds the key. To grade replies, pass " + column_option("moves"))
+        note_once(
+            "the column moves holds the key. To grade replies, pass " + column_option("moves")
+        )
     return None
 
 
