@@ -195,6 +195,14 @@ def test_a_table_too_large_to_list_is_scanned(monkeypatch):
     assert info["distance"].tolist() == [twin.distance(twin.text(board)) for board in cells]
 
 
+def test_a_curriculum_may_change_its_own_list_of_distances():
+    distances = [1]
+    env = gymnasium.make(ID, size="2x3", distance=distances)
+    for distance in (9, 4):
+        distances[:] = [distance]
+        assert env.reset(seed=1, options={"distance": distances})[1]["distance"] == distance
+
+
 def test_reset_sets_the_distance_for_good_and_a_board_for_once():
     envs = gymnasium.make_vec(ID, 2, size="2x3", distance=9)
     _, info = envs.reset(seed=1, options={"distance": 1})

@@ -59,7 +59,8 @@ class Episodes:
         self._oracle = Oracle(request.catalog, self._patience)
         self.farthest = self._farthest_measured()
         self._per_distance, self._lots = per_distance, Lots(count)
-        self._distance, self._deck = distance, self._deck_at(distance)
+        # As text, since the caller may go on to change its list.
+        self._distance, self._deck = repr(distance), self._deck_at(distance)
 
         self.boards = np.zeros((count, self.puzzle.size.cells), tile_type(self.puzzle.size))
         self.distances = np.zeros(count, np.int64)
@@ -92,9 +93,8 @@ class Episodes:
                 raise InputError(
                     f"reset has no option {name!r}: choose from {', '.join(_RESET_OPTIONS)}"
                 )
-        distance = options.get("distance", self._distance)
-        if repr(distance) != repr(self._distance):
-            self._distance, self._deck = distance, self._deck_at(distance)
+        if "distance" in options and repr(distance := options["distance"]) != self._distance:
+            self._distance, self._deck = repr(distance), self._deck_at(distance)
         for row in rows.tolist():
             if (seed := seeds[row]) is not None:
                 self._lots.seed(row, seed)
