@@ -1,5 +1,6 @@
 """What a build writes, keeps and refuses."""
 
+import errno
 import hashlib
 import itertools
 import json
@@ -12,7 +13,8 @@ import plain
 import slidedb
 from shell import files, run
 from slidedb.dataset import spec
-from slidedb.dataset.write import resources
+from slidedb.dataset.write import builder, resources
+from slidedb.dataset.write.staging import Staging
 from slidedb.runtime import machine
 from slidedb.search import assemble, sparse
 
@@ -222,3 +224,16 @@ def test_a_complete_build_of_several_parts(metric, monkeypatch, tmp_path):
         == some["distance"].to_pylist()
     )
     assert db.sample(20, seed=1) == whole.sample(20, seed=1)
+
+
+def test_a_resumed_build_needs_no_room_for_the_parts_that_it_has(tmp_path, monkeypatch):
+    def publish(staging, manifest):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    puzzle = {"rules": "blocks", "board": "AAB/AAC/DD./EE.", "goal": ".../.../.AA/.AA"}
+    with monkeypatch.context() as patched:
+        patched.setattr(Staging, "publish", publish)
+        with pytest.raises(slidedb.NoRoomError):
+            slidedb.build(data=tmp_path, **puzzle)
+    monkeypatch.setattr(builder, "free_disk", lambda path: 0)
+    assert slidedb.verify(slidedb.build(data=tmp_path, **puzzle).path).ok

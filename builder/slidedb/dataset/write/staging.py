@@ -119,7 +119,7 @@ class Staging:
             self._settle()
 
     def staged_bytes(self) -> int:
-        files = chain((self.new / STATES).glob("part-*"), self.scratch.glob("*/*"))
+        files = chain(self.new.glob("*/part-*"), self.scratch.glob("*/*"))
         return sum(path.stat().st_size for path in files)
 
     def clear_scratch(self) -> None:
