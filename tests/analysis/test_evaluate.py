@@ -189,6 +189,12 @@ def test_numbers_that_may_be_meant_another_way_get_a_warning(move, keywords, cau
     assert slidedb.scores(scored)[0]["unreadable"] == 1
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_huge_prediction_is_wrong_with_no_warning():
+    evaluated = slidedb.evaluate([{"board": "123456078", "predicted_distance": 1e308}])
+    assert evaluated["distance_is_exact"].to_pylist() == [False]
+
+
 def test_scores_keep_their_mask_and_may_come_in_any_frame():
     scores = np.array([[9.0, 0, 0, 5]] * 4)
     masked = np.ma.masked_array(scores, scores == 9)

@@ -64,7 +64,8 @@ def _evaluate(oracle: Oracle, questions: Questions, distances: pa.Array, moves: 
         row: _why_no_distance(texts[row].as_py())
         for row in np.flatnonzero(has_distance & np.isnan(predicted)).tolist()
     }
-    gaps = (predicted - truth).round(9)
+    with np.errstate(over="ignore"):
+        gaps = (predicted - truth).round(9)
     is_optimal, has_move = _judge_moves(oracle, questions, moves, truth, errors, notes)
     is_exact = np.where(reachable, abs(gaps) < 0.5, predicted < 0)  # negative means unreachable
     known = ~marked(errors, len(truth))
