@@ -182,6 +182,12 @@ def test_threads_may_share_a_dataset(built):
     assert found == [{slidedb.solve(board).distance} for board in boards]
 
 
+def test_dealing_a_board_imports_only_numpy():
+    code = "import slidedb, sys; slidedb.shuffle('4x4'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pyarrow", "duckdb", "typer"} & set(loaded)
+
+
 def test_checking_a_board_imports_nothing_heavy():
     code = "import slidedb, sys; slidedb.is_solvable('1230'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from slidedb.answers.dealing import deals
 from slidedb.api.arguments import checked
-from slidedb.api.request import Request
+from slidedb.dataset.catalog import Catalog
 from slidedb.dataset.spec import PathLike
 from slidedb.notation.one_board import BoardLike, SizeLike
+from slidedb.notation.settings import Settings
 from slidedb.puzzle.arrays import random_source
 from slidedb.puzzle.board import Board, Rules
 
@@ -52,6 +53,6 @@ def shuffles(
     >>> next(deck) == shuffle("2x3", seed=1)
     True
     """
-    request = Request.of(locals())
-    like = None if board is None else request.settings.read(board)[0]
-    return deals(request.puzzle(), like, walk, random_source(seed), request.catalog)
+    settings = Settings.of(size, goal, blank=blank, rules=rules)  # a `Request` would load pyarrow
+    like = None if board is None else settings.read(board)[0]
+    return deals(settings.puzzle(board), like, walk, random_source(seed), Catalog(data))
