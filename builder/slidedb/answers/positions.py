@@ -62,7 +62,7 @@ def position_of(oracle: Oracle, question: Questions) -> Position:
     unknown = around < 0
     if not unknown.all():  # the board itself lies just past it
         own = int(around[~unknown].min()) + 1
-        if puzzle.metric == "single":  # a move that does not get nearer gets farther
+        if puzzle.alternates:  # a move that does not get nearer gets farther
             around[unknown] = own + 1
         return known(True, own, _moves(question, steps, around, own), own, own)
 
@@ -78,12 +78,17 @@ def position_of(oracle: Oracle, question: Questions) -> Position:
 
 
 def _known_distances(oracle: Oracle, puzzle: Puzzle, boards: Array) -> Array:
-    """Only the classic puzzle has paths that are not proven. For any other, all are found."""
+    """Of a board, and then its neighbours. Only the classic puzzle may leave some unknown."""
     if isinstance(puzzle, ClassicPuzzle):
         return oracle.look_up(puzzle, boards)[0]
-    distances, errors = oracle.distances(puzzle, boards)
+    oracle.table(puzzle, len(boards))  # all of them count towards working one out
+    own, errors = oracle.distances(puzzle, boards[:1])
     raise_first(errors)
-    return distances
+    if own[0] == UNREACHABLE:  # any move can be undone, so its neighbours are too
+        return own.repeat(len(boards))
+    around, errors = oracle.distances(puzzle, boards[1:])
+    raise_first(errors)
+    return np.concatenate([own, around])
 
 
 def _best_known(oracle: Oracle, puzzle: Puzzle, board: Board) -> KnownPath:
@@ -100,7 +105,7 @@ def _best_known(oracle: Oracle, puzzle: Puzzle, board: Board) -> KnownPath:
 
 def _nearer_or_farther(oracle: Oracle, puzzle: Puzzle, neighbours: Array, distance: int) -> Array:
     """The distances around a board at this one, where a short search can tell which they are."""
-    ceiling = distance - 1 if puzzle.metric == "single" else distance  # a run may get no nearer
+    ceiling = distance - 1 if puzzle.alternates else distance  # a run may get no nearer
     found, errors = oracle.distances(puzzle, neighbours, np.full(len(neighbours), ceiling))
     found[(found < 0) & ~marked(errors, len(found))] = distance + 1
     return found

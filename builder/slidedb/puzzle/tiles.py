@@ -157,7 +157,11 @@ class Tiles(Puzzle):
         )
 
     def keys(self, boards: Array) -> Array:
-        return spelled(boards, bytes(_ALPHABET[kind] for kind in self._kinds.tolist()))
+        return spelled(boards, self._key_alphabet)
+
+    @cached_property
+    def _key_alphabet(self) -> bytes:
+        return bytes(_ALPHABET[kind] for kind in self._kinds.tolist())
 
     def boards_of_keys(self, keys: Array) -> Array:
         return unspelled(keys, _ALPHABET)
@@ -245,9 +249,12 @@ class ManyBlankTiles(Tiles, PieceMovesPuzzle):
         own: Array = np.arange(self.size.cells) == cells[:, None]
         return own
 
+    @cached_property
+    def _arc_table(self) -> Array:
+        return np.array([(arc.code, *arc.cells) for arc in self.arcs], np.int32).reshape(-1, 3)
+
     def steps(self, boards: Array) -> Steps:
-        table = np.array([(arc.code, *arc.cells) for arc in self.arcs], np.int32).reshape(-1, 3)
-        codes, targets, sources = table.T
+        codes, targets, sources = self._arc_table.T
         rows, chosen = np.nonzero((boards[:, targets] == 0) & (boards[:, sources] != 0))
         after, each = boards[rows], np.arange(len(rows))
         after[each, targets[chosen]] = after[each, sources[chosen]]

@@ -156,7 +156,7 @@ def read_plain(
             + ". Boards whose tiles repeat need a "
             + option("goal")
         )
-    _check_fit(layout, lines, expected)
+    _check_fit(layout, trial.entries, expected)
     if layout.size and not reading.size and _may_be_turned(layout.size, lines.peek(1)):
         note_rows_first(first.number, first.text.strip(), layout.size)
     rows = with_goals(named_rows(_rows(layout, lines, reading), reading), reading.pairs)
@@ -198,9 +198,10 @@ class _Trial:
         self.tie: InputError | None = None
         try:
             if self.head:
-                # Boards of another size than the one given each get a message that says so.
-                any_size = replace(expected, size=None)
-                self.layout = _choose(lines, expected) or _choose(lines, any_size)
+                self.layout = _choose(lines, expected)
+                if not self.layout and expected.size:
+                    # Boards of another size than the one given each get a message that says so.
+                    self.layout = _choose(lines, replace(expected, size=None))
         except InputError as error:
             self.tie = error
         self.entries = _first_entries(self.layout, lines, self.head) if self.layout else []
@@ -283,9 +284,8 @@ def _with_comments(
     return plain
 
 
-def _check_fit(layout: Layout, lines: Lookahead[CellLine], expected: Expected) -> None:
+def _check_fit(layout: Layout, entries: list[Entry], expected: Expected) -> None:
     """Name the pattern where the layout has only cut other text into pieces."""
-    entries = _first_entries(layout, lines, _head(lines))
     sized = replace(expected, size=layout.size or expected.size)
     are_grids = len(entries) > 1 and all(len(entry.lines) > 1 for entry in entries[:-1])
     if are_grids and not any(
@@ -566,6 +566,8 @@ def _cell_count(line: CellLine) -> int:
 
 def _differ(ours: list[str], theirs: list[str], expected: Expected) -> bool:
     """Whether two readings hold different boards, as far as both go."""
+    if ours == theirs:
+        return False
     first = [read_board(text, expected) for text in ours if is_board(text, expected)]
     second = [read_board(text, expected) for text in theirs if is_board(text, expected)]
     if bool(first) != bool(second):

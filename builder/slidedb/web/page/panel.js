@@ -36,21 +36,20 @@ export function say(message, isError = false) {
 /** Sets the lists to the game's own puzzle. */
 export function drawChoices(game) {
   const [start] = boardsOf(game);
-  const known = offered.find((puzzle) =>
-    isClassic(game) ? puzzle.size === sizeOf(game) : puzzle.board === start,
-  );
-  const size = sizeOf(game).replace("x", "×");
-  byId("puzzle").lastChild.text = isClassic(game) ? size : `${size} ${game.rules}`;
+  const [classic, size] = [isClassic(game), sizeOf(game)];
+  const known = offered.find((puzzle) => (classic ? puzzle.size === size : puzzle.board === start));
+  const label = size.replace("x", "×");
+  byId("puzzle").lastChild.text = classic ? label : `${label} ${game.rules}`;
   byId("puzzle").value = known?.rules === game.rules ? (known.size ?? known.name) : OWN;
 
-  const isNamed = isClassic(game) && Object.hasOwn(GOALS, game.goal);
-  const goals = { ...(isClassic(game) ? GOALS : {}), ...(isNamed ? {} : { [OWN]: "as shown" }) };
+  const isNamed = classic && Object.hasOwn(GOALS, game.goal);
+  const goals = { ...(classic ? GOALS : {}), ...(isNamed ? {} : { [OWN]: "as shown" }) };
   fill("goal", goals, isNamed ? game.goal : OWN);
   const isSingle = game.rules === "tiles" && !boardOf(game).hasOneBlank;
   fill("metric", isSingle ? { single: METRICS.tiles.single } : METRICS[game.rules], game.metric);
   byId("unaided").checked = game.isUnaided;
   document.body.dataset.rules = game.rules;
-  document.body.classList.toggle("classic", isClassic(game));
+  document.body.classList.toggle("classic", classic);
 }
 
 // A list that is open must not be rebuilt under the player's hand.
