@@ -191,7 +191,7 @@ class Oracle:
             bound = max(bound, found.lower_bound)
         if path is None:
             path = _placed_path(puzzle, board)
-        if puzzle.metric == "single":
+        if puzzle.alternates:
             bound += (len(path) - bound) % 2  # all paths have one parity
         return Paths([path], 1, bound)
 

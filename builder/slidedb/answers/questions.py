@@ -111,7 +111,6 @@ class Questions:
     goal_of: Array  # by board: a place in `goals`
     metric: Metric
     convention: Convention
-    audience: Audience = "python"
     numbering: Numbering | None = None  # in which moves name the tiles
     settings: Settings = field(default_factory=Settings.of)  # how else the moves are written
     names_rules: bool = False  # whether its batch's records have that column
@@ -126,6 +125,10 @@ class Questions:
     @property
     def size(self) -> Size:
         return self.goals[0].size
+
+    @property
+    def audience(self) -> Audience:
+        return self.settings.audience
 
     @cached_property
     def puzzle(self) -> Puzzle:
@@ -326,9 +329,7 @@ def _group(
     places = {goal: place for place, goal in enumerate(dict.fromkeys(goals))}
     goal_of = np.repeat([places[goal] for goal in goals], list(map(len, all_rows)))
     rows, boards = np.concatenate(all_rows), np.concatenate(all_boards)
-    questions = Questions(
-        rows, boards, list(places), goal_of, metric, way, settings.audience, settings=settings
-    )
+    questions = Questions(rows, boards, list(places), goal_of, metric, way, settings=settings)
     return questions if len(parts) == 1 else questions[rows.argsort()]
 
 

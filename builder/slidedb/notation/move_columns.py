@@ -119,8 +119,8 @@ def _words(
     if way == "number":
         tiles = map((numbering or OUR_NUMBERS).theirs, range(max(puzzle.size.cells, len(MARKS))))
         return take(from_texts(map(str, tiles)), puzzle.tiles_moved(boards, moves))
-    codes = flipped(moves, way == "tile").codes
-    return take(from_texts(map(move_of_code, range(int(codes.max(initial=0)) + 1))), codes)
+    words = puzzle.move_words(boards, flipped(moves, way == "tile").codes)
+    return take(from_texts(words.texts), words.chosen)
 
 
 def _joined(words: pa.Array, counts: Array) -> pa.Array:

@@ -33,6 +33,13 @@ class Steps:
         turns: Array = np.arange(len(self.rows)) - self.rows.searchsorted(self.rows)
         return turns
 
+    def by_turn(self, values: Array, own: Array) -> Array:
+        """By turn and board, the value of each move. A board's own fills its spare turns."""
+        turns = self.turns
+        found = np.tile(own, (turns.max(initial=0) + 1, 1))
+        found[turns, self.rows] = values
+        return found
+
 
 @dataclass(frozen=True)
 class MoveLists:

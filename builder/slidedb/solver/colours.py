@@ -10,7 +10,6 @@ each cell of the blank: the distance modulo 3, which a move changes by one at mo
 """
 
 import hashlib
-import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import count
@@ -20,6 +19,7 @@ import numpy as np
 
 from slidedb.puzzle.arrays import Array
 from slidedb.puzzle.board import Size
+from slidedb.puzzle.multiset import count_arrangements
 from slidedb.puzzle.one_blank import all_moves, move_code, route
 from slidedb.runtime.threads import Workers
 from slidedb.solver.arcs import pruned_arcs
@@ -91,7 +91,7 @@ class ColourTables(Tables):
     NODES_PER_ENTRY = 1.0
 
     def __init__(self, size: Size, blank: int, colours: int) -> None:
-        self.size = size
+        self.size, self._blank = size, blank
         self._tally = [len(run) for run in np.array_split(range(size.cells - 1), colours)]
         self._views = [self._view(blank, is_turned) for is_turned in (False, True)]
         self._colourings = sorted({colouring for _, colouring in self._views}, key=repr)
@@ -126,8 +126,7 @@ class ColourTables(Tables):
         images = np.array([*(images for images, _ in self._views), cells, cells])
         by_view = [np.take(colouring.colours, images) for images, colouring in self._views]
         colours = np.array([*by_view, cells % 4, cells // 4])
-        blank = self._views[0][0].index(self._views[0][1].blank)
-        colours[:, blank] = 0
+        colours[:, self._blank] = 0
         lookups = Lookups(
             ranks=Ranks(high, low),
             distances=distances,
@@ -140,7 +139,7 @@ class ColourTables(Tables):
 
     @property
     def _orders(self) -> int:
-        return math.factorial(sum(self._tally)) // math.prod(map(math.factorial, self._tally))
+        return count_arrangements(self._tally)
 
     def _view(self, blank: int, is_turned: bool) -> tuple[Images, Colouring]:
         """Flipped to put the blank late, so that goals which mirror each other share a table."""

@@ -11,13 +11,14 @@ their second lowest bit. So that bit is all that is stored.
 import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from itertools import combinations, count, permutations
+from itertools import combinations, count
 from typing import NamedTuple
 
 import numpy as np
 
 from slidedb.puzzle.arrays import Array, random_source
 from slidedb.puzzle.board import Size, cell_colours
+from slidedb.puzzle.ranking import draws, rank
 from slidedb.runtime.threads import Workers
 from slidedb.solver.compiling import compiled, inlined
 from slidedb.solver.patterns import Pattern
@@ -82,13 +83,11 @@ def estimated_shapes(size: Size, tiles: int) -> int:
 
 
 def orders_of(tiles: int) -> Orders:
-    every = np.array(list(permutations(range(tiles))))
-    weights = tiles ** np.arange(tiles)[::-1]
-    numbers = every @ weights
+    every = draws(tiles, tiles)
     shifts = np.zeros((tiles, tiles, len(every)), np.uint16)
     for old, new in np.ndindex(tiles, tiles):
         sources = np.insert(np.delete(np.arange(tiles), old), new, old)
-        shifts[old, new] = numbers.searchsorted(every[:, sources] @ weights)
+        shifts[old, new] = rank(every[:, sources])
     return Orders(every.argsort(axis=1), shifts)
 
 

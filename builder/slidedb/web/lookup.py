@@ -71,7 +71,5 @@ def _equal_runs(values: Array, starts: Array, lengths: Array) -> tuple[Array, Ar
         longer = np.flatnonzero(lengths > turn)
         pairs = sorts[longer] << 32 | values[starts[longer] + turn]
         sorts[longer] = sorts.max() + 1 + np.unique(pairs).searchsorted(pairs)
-    sorts = np.unique(sorts).searchsorted(sorts)
-    examples = np.empty(sorts.max() + 1, np.intp)
-    examples[sorts] = np.arange(len(sorts))
+    _, examples, sorts = np.unique(sorts, return_index=True, return_inverse=True)
     return examples, sorts

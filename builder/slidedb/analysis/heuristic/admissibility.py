@@ -53,9 +53,7 @@ def check_on_boards(
         values = estimator.estimate(boards)
         findings.add_states(boards, distances, values)
         steps = puzzle.steps(boards)
-        # By turn and board. A board that has no such move stands in for its neighbour.
-        around = np.tile(values, (steps.turns.max(initial=0) + 1, 1))
-        around[steps.turns, steps.rows] = estimator.estimate(steps.boards)
+        around = steps.by_turn(estimator.estimate(steps.boards), values)
         findings.add_moves(boards, distances, values, around, estimator.estimate)
         return findings.report(estimator.name, exhaustive=False)
 

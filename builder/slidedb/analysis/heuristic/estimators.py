@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from slidedb.errors import InputError
-from slidedb.puzzle.arrays import Array
+from slidedb.puzzle.arrays import Array, rows_by_value
 from slidedb.puzzle.classic.rules import ClassicPuzzle
 from slidedb.puzzle.rules import Puzzle
 
@@ -102,9 +102,8 @@ def sql_estimator(expression: str, run: "Callable[[str], pa.Table]", puzzle: Puz
 
     def estimate(boards: Array) -> Array:
         ranks, values = _ranks(puzzle, boards), np.zeros(len(boards))
-        for number in np.unique(ranks // _SQL_RANKS).tolist():
-            rows = np.flatnonzero(ranks // _SQL_RANKS == number)
-            held, column = window(number)
+        for rows in rows_by_value(ranks // _SQL_RANKS):
+            held, column = window(int(ranks[rows[0]]) // _SQL_RANKS)
             places = held.searchsorted(ranks[rows])
             matches = held.searchsorted(ranks[rows], "right") - places
             if (matches != 1).any():

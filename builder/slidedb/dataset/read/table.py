@@ -62,9 +62,7 @@ class Table(ABC):
     def neighbours(self, boards: Array, numbers: Array) -> Array:
         """By turn and board, the numbers of its neighbours. Its own fills the spare turns."""
         steps = self.puzzle.steps(boards)
-        found = np.tile(numbers, (steps.turns.max(initial=0) + 1, 1))
-        found[steps.turns, steps.rows] = self.numbers(steps.boards)
-        return found
+        return steps.by_turn(self.numbers(steps.boards), numbers)
 
     def nearer(self, boards: Array) -> Steps:
         """The moves that get nearer, from boards that it holds."""

@@ -4,7 +4,6 @@ The islands are found afresh, by joining the two ends of every step. So the stor
 equal across each move, are the lowest rank of their island, and merge no two islands.
 """
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable
 from threading import Lock
@@ -92,11 +91,10 @@ class _Stored:
 
     def report(self, is_wrong: Array, message: Callable[[int], str]) -> None:
         """The first few, each in its part. One that has none goes where a state would lie."""
-        first_keys = [entry.first_key for entry in self._rows.manifest.parts[1:]]
         for rank in np.flatnonzero(is_wrong)[:FAULTS_PER_CHECK].tolist():
             key, part = self._rules.keys[rank].decode(), int(self.parts[rank])
             if part == _NOWHERE:
-                part = bisect(first_keys, key)
+                part = self._rows.part_of(key)
             self._rows.fault(part, message(rank), key)
 
     def _are_sound(self, part: int, keys: Array, stated_ranks: Array) -> bool:

@@ -6,7 +6,6 @@ whether there is one.
 The keys and ranks that go into an index must have been checked.
 """
 
-from bisect import bisect
 from collections.abc import Callable
 from typing import Any
 
@@ -169,7 +168,7 @@ class _Comparison:
         for at in np.flatnonzero(is_wrong)[:FAULTS_PER_CHECK]:
             other = keys_of(moved[:, [at]])[0].decode()
             if theirs[at] == absent:
-                rows.fault(_part_of(rows, other), "it is missing", other)
+                rows.fault(rows.part_of(other), "it is missing", other)
             else:
                 gap = f"its distance is {own[at]}, but its neighbour {other} has {theirs[at]}"
                 rows.fault(self._part, gap, self._keys[chosen[at]].decode())
@@ -213,10 +212,6 @@ def _differ(column: pa.Array, keys: Array, is_present: Array) -> Array:
         return np.zeros(len(keys), bool)
     pairs = zip(column.to_pylist(), wanted.to_pylist(), strict=True)
     return np.array([stored != right for stored, right in pairs])
-
-
-def _part_of(rows: PartRows, key: str) -> int:
-    return bisect([entry.first_key for entry in rows.manifest.parts[1:]], key)
 
 
 def _check_against(index: RankWindow | PartialIndex, rows: PartRows) -> None:

@@ -1,5 +1,6 @@
 """The rows of the parts as the proof reads them: unchecked, so that it can name what is wrong."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from functools import lru_cache, partial
@@ -56,6 +57,10 @@ class PartRows:
 
     def begin(self, task: str, rows: int) -> None:
         self._task, self._done, self._total = task, 0, rows
+
+    def part_of(self, key: str) -> int:
+        """The part of `states` in which this key would lie."""
+        return bisect([entry.first_key for entry in self.manifest.parts[1:]], key)
 
     def each_part(self, task: str, check: Callable[[int, pq.ParquetFile], None]) -> None:
         self.begin(task, self.manifest.states)

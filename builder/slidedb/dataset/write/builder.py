@@ -116,34 +116,23 @@ def _is_built(folder: Path, spec: Spec, options: BuildOptions) -> bool:
 
 
 def _build_ranked(writer: PartWriter, resources: Resources, progress: Progress) -> _Built:
-    spec, staging = writer.spec, writer.staging
+    spec = writer.spec
     space, threads = resources.ranked_plan(spec.puzzle)
-
-    def check_disk(rows: int) -> None:
-        needed = int(rows * _bytes_per_row(spec, writer.encoding)) - staging.staged_bytes()
-        job = f"{spec.name}, with {rows:,} states,"
-        require_room(job, "disk", needed, free_disk(staging.folder.parent))
-
-    if spec.puzzle.reachable(spec.puzzle.boards_of_keys(space.keys(np.zeros(1, int)))) is not None:
-        check_disk(space.count)  # every state will have a row, so a refusal need not wait
+    if spec.puzzle.mixes_freely:
+        _check_disk(writer, space.count)  # every state will have a row, so a refusal need not wait
     with Workers(threads) as workers:
         found = search_space(space, workers, progress)
-        check_disk(space.count if spec.has_islands else sum(found.layers))
+        _check_disk(writer, space.count if spec.has_islands else sum(found.layers))
         islands = find_islands(space, workers, progress) if spec.has_islands else None
         result = RankedRows(spec.puzzle, found, islands)
         return _write_each(writer, result, workers, progress)
 
 
 def _build_limited(writer: PartWriter, resources: Resources, progress: Progress) -> _Built:
-    spec, staging = writer.spec, writer.staging
+    spec = writer.spec
     assert spec.max_depth is not None
     resources.require_local()
-
-    def check_disk(rows: int) -> None:
-        needed = int(rows * _bytes_per_row(spec, writer.encoding)) - staging.staged_bytes()
-        job = f"{spec.name}, with about {rows:,} states,"
-        require_room(job, "disk", needed, free_disk(staging.folder.parent))
-
+    check_disk = partial(_check_disk, writer, is_estimate=True)
     with Workers(resources.threads) as workers:
         memory = resources.usable_memory()
         result = label_to_depth(spec.classic, spec.max_depth, workers, progress, memory, check_disk)
@@ -236,6 +225,13 @@ def _write(
         if not is_local:
             on_rows(sum(receipt.part.rows for receipt in receipts))
         yield from zip(numbers, receipts, strict=True)
+
+
+def _check_disk(writer: PartWriter, rows: int, is_estimate: bool = False) -> None:
+    spec, staging = writer.spec, writer.staging
+    needed = int(rows * _bytes_per_row(spec, writer.encoding)) - staging.staged_bytes()
+    job = f"{spec.name}, with {'about ' if is_estimate else ''}{rows:,} states,"
+    require_room(job, "disk", needed, free_disk(staging.folder.parent))
 
 
 def _bytes_per_row(spec: Spec, encoding: Encoding) -> float:

@@ -14,7 +14,7 @@ from slidedb.notation.board_text import excerpt
 from slidedb.notation.values import is_missing, to_text
 from slidedb.records.column_types import values_of
 from slidedb.records.dialect import unique_names
-from slidedb.records.read.delimited import DELIMITERS, Header, read_table, split_record
+from slidedb.records.read.delimited import DELIMITERS, Header, has_frame, read_table, split_record
 from slidedb.records.read.entries import Row
 from slidedb.records.read.exercise_names import ExerciseNames, label_text
 from slidedb.records.read.frames import arrow_stream, is_frame, opened_parquet
@@ -182,7 +182,7 @@ def _table_of_lines(lines: list[Line], exercises: ExerciseNames) -> _Table:
     top = _find_header(lines, exercises)
     if top.line.error:
         raise InputError(f"line {top.line.number}: {top.line.error}")
-    is_framed = top.delimiter == "|" and top.line.text.lstrip().startswith("|")
+    is_framed = has_frame(top.line.text, top.delimiter)
     names = top.cells[1:] if is_framed else top.cells
     header = Header(0, top.line.text, top.delimiter, [str(at) for at in range(len(names))])
     below = (_never_a_comment(line, top.delimiter) for line in lines if line.number > top.last_line)

@@ -202,12 +202,17 @@ def without_padding(lines: Iterator[Line], header: Header) -> Iterator[Line]:
     return (replace(line, text=line.text.rstrip(" ").removesuffix(padding)) for line in lines)
 
 
+def has_frame(text: str, delimiter: str) -> bool:
+    """Whether the line opens with a bar, so that no cell lies before it."""
+    return delimiter == "|" and text.lstrip().startswith("|")
+
+
 def read_table(
     lines: Lookahead[Line], header: Header, stated: Mapping[str, object], reading: Reading
 ) -> Iterator[Row]:
     """The rows below the header, which has been read."""
     delimiter, names, header_text = header.delimiter, header.names, header.text
-    is_framed = delimiter == "|" and header_text.lstrip().startswith("|")
+    is_framed = has_frame(header_text, delimiter)
     after_gap = False
     notes = 0
     for line in lines:

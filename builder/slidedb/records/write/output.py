@@ -17,7 +17,7 @@ from slidedb.errors import InputError
 from slidedb.notation.board_columns import print_keys
 from slidedb.notation.one_board import parse_size
 from slidedb.notation.settings import Settings
-from slidedb.puzzle.arrays import Array, places, rows_by_value, to_keys
+from slidedb.puzzle.arrays import Array, places, rows_by_value, tile_type, to_keys
 from slidedb.puzzle.board import GOAL_NAMES, MAX_KEY_CELLS, WALL
 from slidedb.puzzle.one_blank import OneBlankPuzzle, all_moves, blanks, legal_moves
 from slidedb.records.column_types import (
@@ -247,10 +247,9 @@ def _write_npz(batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
     sample = as_one_table(list(batches))
     columns = {name: sample[name].combine_chunks() for name in sample.column_names}
     puzzle = _puzzle_of_sample(columns)
-    cells = puzzle.size.cells
     moves = all_moves(puzzle.size, puzzle.metric)
-    tiles = to_numpy(columns["cells"].flatten()).astype(np.min_scalar_type(cells - 1))
-    boards = tiles.reshape(-1, cells)
+    tiles = to_numpy(columns["cells"].flatten()).astype(tile_type(puzzle.size))
+    boards = tiles.reshape(-1, puzzle.size.cells)
     may_have_walls = "rules" in columns and columns["rules"].null_count < len(boards)
     distances = [-1 if found is None else found for found in columns["distance"].to_pylist()]
     arrays: dict[str, Any] = {
