@@ -62,6 +62,7 @@ def test_the_oldest_dependencies_that_are_allowed_work(tmp_path):
             for name in ("sql", "sql_running", "build", "pages")
         ),
         ROOT / "tests/cli/test_cli.py",
+        f"{ROOT}/tests/cli/test_process.py::test_a_closed_pipe_ends_it_quietly",
         f"{ROOT}/tests/search/test_shards.py::test_among_many_parts_only_those_needed_are_read",
         f"{ROOT}/tests/puzzle/test_blocks.py::test_known_puzzles",
         f"{ROOT}/tests/dataset/test_verify_blocks.py",

@@ -21,6 +21,7 @@ def test_only_commands_and_public_functions_import_our_modules_late():
 
 def test_no_f_string_flattens_an_option():
     terms = {"option", "column_option", "function", "either", "message_of"}
+    terms |= {"online", "offline", "ask_for_rules", "ask_for_goal"}
     flattened = [
         f"{path.name}:{node.lineno}"
         for path, tree in TREES.items()

@@ -37,7 +37,7 @@ def shapes(board):
 
 def test_the_terminal_outlines_each_piece():
     options = "--rules", "blocks", "--goal", BENT_GOAL, "--show"
-    text = run("solve", BENT, *options, env={"COLUMNS": "54"}).stdout
+    text = run("solve", BENT, *options, env=os.environ | {"COLUMNS": "54"}).stdout
     assert text.splitlines()[0].endswith("rules blocks, moves name a piece and the way it goes")
     assert text.splitlines()[5:15] == [
         "#   start                   1: C:U",
