@@ -6,6 +6,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+import slidedb
 from slidedb.dataset.manifest import checksum
 
 PART = "states/part-00000.parquet"
@@ -19,6 +20,24 @@ def edit_manifest(folder, change, reseal=True):
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
+def faults(folder, **options):
+    return [str(fault) for fault in slidedb.verify(folder, **options).faults]
+
+
+def rewrite(path, schema, rows, **writing):
+    """Write the rows over a part, and return what the manifest must say of it."""
+    schema = schema.with_metadata(pq.read_metadata(path).metadata)
+    pq.write_table(pa.Table.from_pylist(rows, schema), path, **writing)
+    contents = path.read_bytes()
+    return {
+        "first_key": rows[0]["board"],
+        "last_key": rows[-1]["board"],
+        "rows": len(rows),
+        "bytes": len(contents),
+        "sha256": hashlib.sha256(contents).hexdigest(),
+    }
+
+
 def plant(folder, fault, **writing):
     """Change the rows, make the manifest agree with them, and return the faulty state."""
     table = pq.read_table(folder / PART)
@@ -26,14 +45,10 @@ def plant(folder, fault, **writing):
     at = next(i for i, row in enumerate(rows) if row["distance"] == 4 and 0 < i < len(rows) - 2)
     board = rows[at]["board"]
     board = fault(rows, at) or board
-    schema = table.schema.with_metadata(pq.read_metadata(folder / PART).metadata)
-    pq.write_table(pa.Table.from_pylist(rows, schema), folder / PART, **writing)
-    contents = (folder / PART).read_bytes()
+    written = rewrite(folder / PART, table.schema, rows, **writing)
 
     def agree(manifest):
-        digest = hashlib.sha256(contents).hexdigest()
-        ends = {"first_key": rows[0]["board"], "last_key": rows[-1]["board"]}
-        manifest["parts"][0].update(ends, rows=len(rows), bytes=len(contents), sha256=digest)
+        manifest["parts"][0].update(written)
         distances = [row["distance"] for row in rows]
         manifest["layers"] = [
             distances.count(d) for d in range(max(distances) + 1) if d in distances

@@ -4,12 +4,15 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from unittest.mock import patch
+
+import pytest
 
 import slidedb
 from slidedb.cli.main import execute
@@ -83,3 +86,13 @@ def files(folder):
 
 def run_sql(folder, sql, variables):
     return slidedb.open(folder).sql(sql, **variables)
+
+
+def in_duckdb_program(script, cwd):
+    """The rows that the DuckDB program prints, and its errors."""
+    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
+    if program is None:
+        pytest.skip("the DuckDB command-line program is not installed")
+    command = [program, "-init", os.devnull, "-jsonlines"]
+    done = subprocess.run(command, input=script, cwd=cwd, capture_output=True, text=True)
+    return [json.loads(line) for line in done.stdout.splitlines() if line], done.stderr

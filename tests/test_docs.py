@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import json
 import math
 import os
 import re
@@ -12,10 +11,10 @@ from pathlib import Path
 
 import pytest
 import typer
-from typer.testing import CliRunner
 
 import published
 import slidedb
+from shell import records
 from slidedb.cli.app import app
 
 ROOT = Path(__file__).parents[1]
@@ -174,9 +173,7 @@ def test_records_have_the_fields_that_the_tables_list(built, tmp_path):
         found = set()
         for run in RUNS[name]:
             words = [word.format(file=file, dataset=built("2x3")) for word in run.split()]
-            result = CliRunner().invoke(app, [name, *words, "--format", "jsonl"])
-            assert result.exit_code == 0, result.output
-            found.update(json.loads(result.stdout.splitlines()[0]))
+            found.update(records(name, *words)[0])
         assert listed <= found, name
 
 

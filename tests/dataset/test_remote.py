@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 import slidedb
+from planting import PART
 from servers import s3_bucket, serving
 from shell import records, run, spawn
-
-PART = "states/part-00000.parquet"
 
 
 @pytest.fixture(scope="module")

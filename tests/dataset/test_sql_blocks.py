@@ -1,10 +1,5 @@
 """The query files and macros on datasets of blocks and cars, against the plain twin."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
@@ -17,7 +12,7 @@ import pytest
 import plain_blocks as twin
 import slidedb
 from servers import serving
-from shell import records, run
+from shell import in_duckdb_program, records, run
 from slidedb.dataset.read.query_files import file_text, query_names, query_text
 from slidedb.errors import InputError, MalformedBoardError, QueryError, UnreachableBoardError
 
@@ -315,20 +310,16 @@ def test_tiles_have_no_view_of_the_unreachable(built):
 
 
 def test_the_duckdb_program_gives_the_same_rows(case_of):
-    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
-    if program is None:
-        pytest.skip("the DuckDB command-line program is not installed")
     case = case_of(BLOCKS)
     board = case.written(case.disguised(case.farthest))
     # The first is refused, and the program prints the second's HUGEINT as text.
     names = [name for name in query_names() if name not in ("distance_by_blank", "solution_counts")]
     script = f"SET VARIABLE dataset = '{case.db.path}'; SET VARIABLE board = '{board}';\n"
     script += "".join(f".read queries/{name}.sql\n" for name in ["setup", *names])
-    command = [program, "-init", os.devnull, "-jsonlines"]
-    done = subprocess.run(command, input=script, cwd=ROOT, capture_output=True, text=True)
-    assert "Error" not in done.stderr
+    printed, errors = in_duckdb_program(script, ROOT)
+    assert "Error" not in errors
     expected = []
     for name in names:
         variables = {"board": board} if name in ("distance", "path", "reachable") else {}
         expected += case.db.query(name, **variables).to_pylist()
-    assert [json.loads(line) for line in done.stdout.splitlines() if line] == expected
+    assert printed == expected

@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import slidedb
-from shell import run_sql
+from planting import PART
+from shell import in_duckdb_program, run_sql
 from slidedb.dataset.read.query_files import query_names, query_text, setup_for
 from slidedb.dataset.read.sql import CheckedFileSystem
 from slidedb.errors import (
@@ -28,7 +29,6 @@ from slidedb.errors import (
 from slidedb.puzzle.board import Board, Size
 
 ROOT = Path(__file__).parents[2]
-PART = "states/part-00000.parquet"
 
 
 def ask(folder, name, **variables):
@@ -253,18 +253,9 @@ except KeyboardInterrupt:
 @pytest.fixture
 def shell(built, tmp_path):
     """Feeds the DuckDB program, in a folder laid out like the repository with data/3x3 built."""
-    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
-    if program is None:
-        pytest.skip("the DuckDB command-line program is not installed")
     shutil.copytree(ROOT / "queries", tmp_path / "queries")
     shutil.copytree(built("3x3"), tmp_path / "data/3x3")
-
-    def run(script):
-        command = [program, "-init", os.devnull, "-jsonlines"]
-        done = subprocess.run(command, input=script, cwd=tmp_path, capture_output=True, text=True)
-        return [json.loads(line) for line in done.stdout.splitlines() if line], done.stderr
-
-    return run
+    return lambda script: in_duckdb_program(script, tmp_path)
 
 
 @pytest.mark.parametrize("name", query_names())

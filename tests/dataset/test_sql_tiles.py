@@ -1,11 +1,8 @@
 """The query files and macros on datasets of format version 2, against the plain twin."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
-import sys
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
@@ -17,7 +14,7 @@ import pytest
 
 import plain_tiles as twin
 import slidedb
-from shell import records, run
+from shell import in_duckdb_program, records, run
 from slidedb.dataset.read.query_files import file_text, query_names, query_text
 from slidedb.errors import InputError, MalformedBoardError, UnreachableBoardError
 
@@ -302,17 +299,13 @@ def test_too_many_states_are_refused(edited, name):
 
 
 def test_the_duckdb_program_gives_the_same_rows(case_of):
-    program = shutil.which("duckdb", path=Path(sys.executable).parent) or shutil.which("duckdb")
-    if program is None:
-        pytest.skip("the DuckDB command-line program is not installed")
     case = case_of(ONE_BLANK)
     script = f"SET VARIABLE dataset = '{case.db.path}'; SET VARIABLE board = '{case.farthest}';\n"
     script += "".join(f".read queries/{name}.sql\n" for name in ["setup", *query_names()])
-    command = [program, "-init", os.devnull, "-jsonlines"]
-    done = subprocess.run(command, input=script, cwd=ROOT, capture_output=True, text=True)
-    assert "Error" not in done.stderr
+    printed, errors = in_duckdb_program(script, ROOT)
+    assert "Error" not in errors
     expected = []
     for name in query_names():
         variables = {"board": case.farthest} if name in ("distance", "path", "reachable") else {}
         expected += case.db.query(name, **variables).to_pylist()
-    assert [json.loads(line) for line in done.stdout.splitlines() if line] == expected
+    assert printed == expected

@@ -1,13 +1,11 @@
 """The proof of blocks and cars, with their islands and unreachable states."""
 
-import hashlib
 import random
 import shutil
 from collections import Counter
 from unittest.mock import patch
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -18,7 +16,9 @@ from planting import (
     doubled,
     dropped,
     edit_manifest,
+    faults,
     plant,
+    rewrite,
     setting,
     swapped,
     too_short,
@@ -70,23 +70,16 @@ def folder(request, originals, tmp_path):
     return shutil.copytree(originals[request.param], tmp_path / originals[request.param].name)
 
 
-def faults(folder, **options):
-    return [str(fault) for fault in slidedb.verify(folder, **options).faults]
-
-
 def plant_in_both(folder, fault, **writing):
     """As `plant`, for a fault that takes the rows of `states` and those of `unreachable`."""
     table = pq.read_table(folder / UNREACHABLE)
     lost = table.to_pylist()
     board = plant(folder, lambda states, at: fault(states, lost))
-    schema = table.schema.with_metadata(pq.read_metadata(folder / UNREACHABLE).metadata)
-    pq.write_table(pa.Table.from_pylist(lost, schema), folder / UNREACHABLE, **writing)
-    contents = (folder / UNREACHABLE).read_bytes()
+    written = rewrite(folder / UNREACHABLE, table.schema, lost, **writing)
 
     def agree(manifest):
         (entry,) = manifest["unreachable"]
-        entry.update(first_key=lost[0]["board"], last_key=lost[-1]["board"], rows=len(lost))
-        entry.update(bytes=len(contents), sha256=hashlib.sha256(contents).hexdigest())
+        entry.update(written)
         manifest["arrangements"] = manifest["states"] + len(lost)
 
     edit_manifest(folder, agree)

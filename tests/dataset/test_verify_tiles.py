@@ -15,6 +15,7 @@ from planting import (
     doubled,
     dropped,
     edit_manifest,
+    faults,
     not_a_board,
     plant,
     setting,
@@ -55,10 +56,6 @@ def originals(tmp_path_factory):
 @pytest.fixture(params=PUZZLES)
 def folder(request, originals, tmp_path):
     return shutil.copytree(originals[request.param], tmp_path / originals[request.param].name)
-
-
-def faults(folder, **options):
-    return [str(fault) for fault in slidedb.verify(folder, **options).faults]
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -50,10 +50,7 @@ def python_names():
 
 
 def flags():
-    return {
-        name: sorted(flag for option in command.params for flag in option.opts if flag[0] == "-")
-        for name, command in typer.main.get_command(app).commands.items()
-    }
+    return {name: sorted(command["options"]) for name, command in command_parameters().items()}
 
 
 def command_parameters():
